@@ -1,0 +1,1 @@
+"""Maps, tables and simulations become one immutable `Observations`."""

@@ -1,0 +1,1 @@
+"""NumPyro models, their sampler, and χ²."""

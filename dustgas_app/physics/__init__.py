@@ -1,0 +1,1 @@
+"""SED shapes, bands and colour corrections, as pure functions."""

@@ -1,0 +1,1 @@
+"""`Fit`: summaries, checks, saving and export."""
