@@ -9,6 +9,7 @@ _HOMES = {
     "DustProperties": "physics.dust",
     "InputError": "errors",
     "Observations": "data.observations",
+    "simulate": "data.simulate",
 }
 __all__ = sorted(_HOMES)
 

@@ -60,6 +60,7 @@ class Observations:
     dec: np.ndarray | None = None
     names: np.ndarray | None = None  # (row,) str
     distance: np.ndarray | None = None  # (row,) Mpc
+    sky_noise: np.ndarray | None = None  # (band,) typical 1σ of an empty pixel; maps only
     grid: SkyGrid | None = None
     truth: Truth | None = None  # present only for simulated data
     label: str = ""
