@@ -25,18 +25,18 @@ def exact_ln_correction(band: Band, T: Array, beta: Array, *, extended: bool) ->
 
 
 def _coldness(T: Array) -> Array:
-    """Maps every temperature into (−1, 1), so that the polynomial cannot run away."""
-    return (15 - T) / (15 + T)
+    """Like 1/T, but bounded, so that the polynomial cannot run away."""
+    return 12 / (3 + T) - 0.5
 
 
 @cache
 def _coefficients(band: Band, extended: bool) -> np.ndarray:
-    T, beta = (g.ravel() for g in np.meshgrid(np.geomspace(3, 300, 40), np.linspace(-1, 5, 7)))
+    T, beta = (g.ravel() for g in np.meshgrid(np.geomspace(3, 300, 30), np.linspace(-1, 5, 7)))
     basis = np.polynomial.polynomial.polyvander2d(
         _coldness(T), beta - 2, [T_TERMS - 1, BETA_TERMS - 1]
     )
     # Most precise where dust is found.
-    weight = np.where(T > 8, 1, 0.1) * np.where(abs(beta - 2) < 1.5, 1, 0.3)
+    weight = np.select([T > 9, T > 6], [1, 0.2], 0.02) * np.where(abs(beta - 2) < 1.5, 1, 0.2)
     exact = exact_ln_correction(band, T, beta, extended=extended)
     solution = np.linalg.lstsq(basis * weight[:, None], exact * weight)[0]
     return solution.reshape(T_TERMS, BETA_TERMS)

@@ -1,0 +1,120 @@
+"""Compiles the kernel once for each model and size, and calls it with NumPy arrays."""
+
+import math
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+import jax
+import numpy as np
+from platformdirs import user_cache_path
+
+from dustgas_app.inference.kernel import MAX_SWEEPS, Moves, Outcome, State, Tuning, run_sweeps
+from dustgas_app.inference.model import Arrays
+from dustgas_app.inference.parameters import to_vector
+from dustgas_app.inference.problem import LEAST_POPULATION, Problem
+from dustgas_app.inference.transport import make_anchor
+
+SINGLE_PRECISION_SNR = 1500  # above this, float32's rounding would approach the noise
+
+if jax.config.jax_compilation_cache_dir is None:
+    jax.config.update("jax_compilation_cache_dir", str(user_cache_path("dustgas") / "jax"))
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)
+
+_compiler = ThreadPoolExecutor(2, thread_name_prefix="dustgas-compile")
+_programs: dict[Any, Future] = {}
+_programs_lock = threading.Lock()
+
+
+def padded_size(count: int) -> int:
+    """One of a few sizes, so that most selections reuse compiled code."""
+    if count < LEAST_POPULATION:
+        return 16
+    for size in (128, 512, 1024, 1664, 2560, 4096):
+        if count <= size:
+            return size
+    step = 2 ** math.ceil(math.log2(count)) // 8
+    return math.ceil(count / step) * step
+
+
+def _pad(values: np.ndarray, size: int) -> np.ndarray:
+    """Repeat pixels along the last axis, which keeps the padding's arithmetic finite."""
+    return values.take(np.arange(size), axis=-1, mode="wrap")
+
+
+def _needs_double(problem: Problem) -> bool:
+    arrays = problem.arrays
+    signal = 1 if problem.model.noise.logarithmic else np.abs(arrays.measured)
+    extreme = np.abs(np.log10(arrays.width)).max() > 7  # its fourth power must fit in float32
+    return bool(extreme or (signal / arrays.width).max() > SINGLE_PRECISION_SNR)
+
+
+class Engine:
+    """One problem, padded, with its starting point. Creating it starts the compilation."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.model, self.count, self.size = problem.model, problem.size, padded_size(problem.size)
+        self.double = _needs_double(problem)
+        self.arrays = self._resized(problem.arrays, self.size)
+        self._arrays = self.to_device(self.arrays)
+        with jax.enable_x64(self.double):
+            small = self.to_device((problem.start, self._resized(problem.arrays, 1)))
+            z, self.start_params = jax.device_get(to_vector(self.model, *small))
+        self.start = State(z, self.cast(_pad(problem.start_pixels, self.size)))
+        bands, errors = self.arrays.loading.shape
+        self.start_tuning = Tuning(
+            anchor=make_anchor(self.model, self.start_params, self.start.u, 0, self.arrays),
+            ridge=np.zeros((errors, bands)),
+            ridge_origin=np.zeros(bands),
+            metric=np.eye(len(z)) * 0.1 / math.sqrt(self.count),
+        )
+        self.program = self._compile()
+
+    def _resized(self, arrays: Arrays, size: int) -> Arrays:
+        padded = {n: _pad(getattr(arrays, n), size) for n in ("measured", "width", "present")}
+        return arrays._replace(**padded, live=1.0 * (np.arange(size) < self.count))
+
+    def cast(self, tree: Any) -> Any:
+        return jax.tree.map(lambda x: np.asarray(x, "f8" if self.double else "f4"), tree)
+
+    def to_device(self, tree: Any) -> Any:
+        with jax.enable_x64(self.double):
+            return jax.device_put(self.cast(tree))
+
+    def moves(self, count: int, *, pixel_steps: int = 0, force: float = 0, **each: Any) -> Moves:
+        """`each` gives fields of `Moves`, for all sweeps or for each. By default nothing moves."""
+        real = self.cast(0).dtype
+        columns = {
+            "seed": np.zeros((MAX_SWEEPS, 2), "u4"),
+            "momentum": np.zeros((MAX_SWEEPS, len(self.start.z)), real),
+            "step": np.zeros(MAX_SWEEPS, real),
+            "leapfrogs": np.zeros(MAX_SWEEPS, "i4"),
+            "slot": np.full(MAX_SWEEPS, MAX_SWEEPS, "i4"),
+            "threshold": np.full(MAX_SWEEPS, np.inf, real),
+        }
+        for name, values in each.items():
+            columns[name][:count] = values
+        return Moves(np.int32(count), np.int32(pixel_steps), self.cast(force), **columns)
+
+    def _compile(self) -> Future:
+        arguments = (self.start, self.moves(0), self.cast(self.start_tuning), self._arrays)
+        shapes = jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype), arguments)
+        leaves, structure = jax.tree.flatten(shapes)
+        model, double = self.model, self.double
+
+        def build() -> Any:
+            with jax.enable_x64(double):
+                return run_sweeps.lower(model, *shapes).compile()
+
+        key = (model, structure, *leaves)
+        with _programs_lock:
+            if key not in _programs:
+                _programs[key] = _compiler.submit(build)
+            return _programs[key]
+
+    def run(self, state: State, moves: Moves, tuning: Tuning) -> Outcome:
+        """`tuning` comes from `to_device`."""
+        with jax.enable_x64(self.double):
+            outcome = self.program.result()(state, moves, tuning, self._arrays)
+            outcome = jax.tree.map(np.asarray, outcome)
+        return outcome._replace(sweeps=jax.tree.map(lambda x: x[: moves.count], outcome.sweeps))

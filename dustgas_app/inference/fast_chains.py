@@ -1,0 +1,122 @@
+"""Chains of the fast sampler, each in a thread of its own."""
+
+import math
+from concurrent.futures import Executor, wait
+
+import numpy as np
+
+from dustgas_app.inference import warmup
+from dustgas_app.inference.draws import CHAINS, DrawStore, stack_chains
+from dustgas_app.inference.engine import Engine
+from dustgas_app.inference.kernel import MAX_SWEEPS, Moves, Outcome, kept_slots
+from dustgas_app.inference.problem import Problem
+from dustgas_app.inference.watch import Watch
+
+TARGET_ACCEPTANCE = 0.8
+MAX_LEAPFROGS = 32
+
+
+class FastChains:
+    def __init__(self, problem: Problem, seed: int, pool: Executor, watch: Watch) -> None:
+        self.engine, self.pool, self.watch = Engine(problem), pool, watch
+        while wait([self.engine.program], timeout=0.1).not_done:
+            watch(stage="Compiling")
+        self.rng = np.random.default_rng(seed)
+        self.step = 0.7
+        self.duration = 2.0  # past a quarter turn, so that successive draws are anticorrelated
+        self.pixel_steps = 1 if problem.model.population.hierarchical else 8
+        state, self.tuning = warmup.approach(self.engine, self.rng, watch)
+        self.on_device = self.engine.to_device(self.tuning)
+        self.states = [state] * CHAINS
+        self._scatter()
+        self._tune_step(rounds=3)
+        if self.engine.size <= 512:  # far from Gaussian, and cheap to learn by running
+            for length in (60, 150):
+                self.retune(self._trial(length), lengthen=False)
+
+    def _run(self, moves: list[Moves]) -> list[Outcome]:
+        self.watch()
+        tunings = [self.on_device] * CHAINS
+        outcomes = list(self.pool.map(self.engine.run, self.states, moves, tunings))
+        self.states = [outcome.state for outcome in outcomes]
+        return outcomes
+
+    def _scatter(self) -> None:
+        """R-hat can only tell if the chains start apart."""
+        size = len(self.states[0].z)
+        self._run(
+            [
+                self.engine.moves(
+                    1,
+                    seed=warmup.seeds(self.rng, 1),
+                    momentum=self.rng.standard_normal(size),
+                    step=1.5,
+                    leapfrogs=1,
+                    threshold=-5 * size,
+                )
+                for _ in self.states
+            ]
+        )
+
+    def _trial(self, length: int) -> DrawStore:
+        store = DrawStore(capacity=32)
+        while store.length < length:
+            self.advance(store, length - store.length)
+        return store
+
+    def _tune_step(self, rounds: int) -> None:
+        length = 8 if self.engine.size > 512 else 20
+        for done in range(rounds + 8):
+            acceptance = self._trial(length).draws(pixels=False).stats["acceptance_rate"].mean()
+            # The rejection rate grows as the square of the step.
+            ratio = math.sqrt((1 - TARGET_ACCEPTANCE) / (1.001 - acceptance))
+            self.step = min(0.9, self.step * min(ratio, 1.25) ** (1 if done < 2 else 0.6))
+            if done + 1 >= rounds and acceptance > 0.6:
+                break
+
+    def advance(self, store: DrawStore, most: int) -> None:
+        """Add up to `most` draws, in a call short enough to cancel."""
+        engine, rng = self.engine, self.rng
+        leapfrogs = min(MAX_LEAPFROGS, max(2, round(self.duration / self.step)))
+        budget = max(1, 500_000 // (engine.size * (leapfrogs + 2)))
+        count = min(most, MAX_SWEEPS, budget, kept_slots(engine.size) * store.thin)
+        wanted = store.wanted(count)
+        moves = []
+        for _ in self.states:
+            # A few short steps let a chain out of a narrow place.
+            jitter = rng.uniform(0.8, 1.2, count) * np.where(rng.random(count) < 0.06, 0.3, 1)
+            moves.append(
+                engine.moves(
+                    count,
+                    pixel_steps=self.pixel_steps,
+                    force=1,
+                    seed=warmup.seeds(rng, count),
+                    momentum=rng.standard_normal((count, len(self.tuning.metric))),
+                    step=self.step * jitter,
+                    leapfrogs=leapfrogs,
+                    slot=np.where(wanted, wanted.cumsum() - 1, MAX_SWEEPS),
+                    threshold=-rng.standard_exponential(count),
+                )
+            )
+        outcomes = self._run(moves)
+        sweeps = stack_chains([outcome.sweeps for outcome in outcomes])
+        stats = {
+            "acceptance_rate": np.nan_to_num(np.exp(np.minimum(sweeps.gain, 0))),
+            "n_steps": np.full(sweeps.gain.shape, leapfrogs),
+        }
+        kept = np.stack([outcome.kept[: wanted.sum(), :, : engine.count] for outcome in outcomes])
+        store.add(sweeps.record | {"z": sweeps.z, "gradient": sweeps.gradient}, stats, kept)
+
+    def retune(self, store: DrawStore, *, lengthen: bool = True) -> bool:
+        """Learn from a run that mixed slowly. True means that its draws are now warm-up."""
+        draws = store.draws()
+        params = {name: values[:, draws.kept_at].mean((0, 1)) for name, values in draws.record.items()}
+        u = draws.u.mean((0, 1)).take(np.arange(self.engine.size), axis=-1, mode="wrap")
+        metric = warmup.adapted_metric(self.tuning.metric, draws.record["gradient"])
+        self.tuning = warmup.with_anchor(self.engine, self.tuning, params, u)._replace(metric=metric)
+        self.on_device = self.engine.to_device(self.tuning)
+        if lengthen:
+            self.pixel_steps += 1
+            self.duration *= 1.3
+        self._tune_step(rounds=3)
+        return True

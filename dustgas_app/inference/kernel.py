@@ -1,0 +1,183 @@
+"""The fast sampler's compiled sweep.
+
+A sweep draws the hidden values by Gibbs, moves every pixel by Metropolis in the transported
+variable ε, and moves the shared parameters by Hamiltonian Monte Carlo with ε held fixed.
+"""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+
+from dustgas_app.inference.gaussian import Gaussian, colour
+from dustgas_app.inference.model import Arrays, Hidden, Model
+from dustgas_app.inference.noise import Params, positive_uniform
+from dustgas_app.inference.parameters import from_vector
+from dustgas_app.inference.transport import Anchor, linearise
+from dustgas_app.physics.sed import Array
+
+MAX_SWEEPS = 256  # in one call
+
+
+class Tuning(NamedTuple):
+    """What the warm-up learns. It changes the speed, never the posterior."""
+
+    anchor: Anchor
+    ridge: Array  # (calibration error, band): see `shared_parameters`
+    ridge_origin: Array  # (band,)
+    metric: Array  # (z, z): z = metric @ whitened
+
+
+class Moves(NamedTuple):
+    """The random numbers and lengths for up to MAX_SWEEPS sweeps, drawn by the caller."""
+
+    count: Array
+    pixel_steps: Array
+    force: Array  # 1 for Hamiltonian dynamics, 0 to step in a straight line
+    seed: Array  # (sweep, 2)
+    momentum: Array  # (sweep, z)
+    step: Array  # (sweep,)
+    leapfrogs: Array
+    slot: Array  # where the pixels are kept; past the end, they are not
+    threshold: Array  # a move is taken if the log density gains more than this
+
+
+class Sweeps(NamedTuple):
+    """What each sweep saw. Gradients are in whitened coordinates."""
+
+    z: Array
+    gain: Array
+    gradient: Array  # at the start of the move
+    end_gradient: Array
+    record: Params
+
+
+class State(NamedTuple):
+    z: Array
+    u: Array
+
+
+class Outcome(NamedTuple):
+    state: State
+    sweeps: Sweeps
+    kept: Array  # (slot, axis, pixel)
+    mode: Array  # (axis, pixel): the transport's, in the last sweep
+
+
+def kept_slots(size: int) -> int:
+    return max(1, min(64, 2**17 // size))
+
+
+def mean_sed(model: Model, params: Params, arrays: Arrays) -> Array:
+    """ln flux of the population's centre, shape (band,)."""
+    pixel = model.dust_pixels(model.population.centre(params)[:, None], arrays)
+    return model.ln_dust(params, pixel, arrays.photometer)[:, 0]
+
+
+def shared_parameters(model: Model, z: Array, tuning: Tuning, arrays: Arrays) -> tuple[Params, Array]:
+    """The parameters at z, and their log prior.
+
+    The data fix the mean SED times the calibration far better than either, which leaves a curved
+    ridge. The last entries of z stand for that product. This is a shear, with unit Jacobian.
+    """
+    split = len(z) - len(tuning.ridge)
+    params, ln_prior = from_vector(model.sample_source, z[:split], arrays)
+    errors = z[split:]
+    if model.follows_ridge:
+        errors -= tuning.ridge @ (mean_sed(model, params, arrays) - tuning.ridge_origin)
+    calibration, ln_calibration = from_vector(model.sample_calibration, errors, arrays)
+    return params | calibration, ln_prior + ln_calibration
+
+
+def _choose(condition: Array, new: Any, old: Any) -> Any:
+    return jax.tree.map(lambda a, b: jnp.where(condition, a, b), new, old)
+
+
+def _draw_hidden(model: Model, key: Array, params: Params, u: Array, arrays: Arrays) -> Hidden:
+    population_key, noise_key = jax.random.split(key)
+    residual, variance = model.residual(params, u, arrays)
+    return Hidden(
+        model.population.draw_hidden(population_key, params, u),
+        model.noise.draw_weights(noise_key, params, arrays.present * residual**2 / variance),
+    )
+
+
+def ln_proposal(epsilon: Array) -> Array:
+    """Log density of the independent proposal: a standard normal with a tenth twice as wide."""
+    squared = sum(epsilon**2)
+    return -squared / 8 + jnp.log(0.1 / 2 ** len(epsilon) + 0.9 * jnp.exp(-3 * squared / 8))
+
+
+def _move_pixels(key: Array, point: Array, gaussian: Gaussian, ln_density: Any, u: Array, steps: Array) -> Any:
+    """Mostly independent proposals; some short steps free a pixel that the Gaussian fits badly."""
+
+    def step(index: Array, current: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+        _, epsilon, density = current
+        draws = positive_uniform(jax.random.fold_in(key, index), (len(u) + 2, u.shape[1]))
+        kind, threshold = draws[-2:]
+        normal = jax.scipy.special.ndtri(draws[:-2] - 2.0**-24)
+        walk = kind < 0.1
+        width = jnp.where(kind < 0.19, 2, 1)
+        trial = jnp.where(walk, epsilon + 100 * kind**2 * normal, width * normal)
+        trial_u = point + gaussian.colour(trial)
+        trial_density = ln_density(trial_u)
+        gain = trial_density - density
+        gain += jnp.where(walk, 0, ln_proposal(epsilon) - ln_proposal(trial))
+        return _choose(gain > jnp.log(threshold), (trial_u, trial, trial_density), current)
+
+    return lax.fori_loop(0, steps, step, (u, gaussian.whiten(u - point), ln_density(u)))
+
+
+@partial(jax.jit, static_argnums=0)
+def run_sweeps(model: Model, state: State, moves: Moves, tuning: Tuning, arrays: Arrays) -> Outcome:
+    """One program serves the warm-up and the sampling, since compiling takes longer than either."""
+
+    def sweep(index: Array, carried: tuple[Outcome, Params]) -> tuple[Outcome, Params]:
+        ((z, u), sweeps, kept, _), params = carried
+        hidden_key, pixel_key = jax.random.split(jax.random.wrap_key_data(moves.seed[index]))
+        hidden = _draw_hidden(model, hidden_key, params, u, arrays)
+        point, terms = linearise(model, params, hidden, tuning.anchor, arrays)
+        gaussian = Gaussian.of(terms)
+        density = partial(model.ln_pixel_density, params, hidden, arrays=arrays)
+        u, epsilon, baseline = _move_pixels(pixel_key, point, gaussian, density, u, moves.pixel_steps)
+        # Summing each pixel's change, not its value, keeps float32 precise at any size.
+        baseline += gaussian.ln_jacobian
+
+        def ln_posterior(z: Array) -> tuple[Array, tuple[Array, Params]]:
+            params, ln_prior = shared_parameters(model, z, tuning, arrays)
+            point, terms = linearise(model, params, hidden, tuning.anchor, arrays)
+            offset, ln_jacobian = colour(terms, epsilon)
+            u = point + offset
+            pixels = model.ln_pixel_density(params, hidden, u, arrays) + ln_jacobian
+            return ln_prior + arrays.live @ (pixels - baseline), (u, params)
+
+        step, last, momentum = moves.step[index], moves.leapfrogs[index], moves.momentum[index]
+
+        def leapfrog(count: Array, path: tuple) -> tuple:
+            z, momentum, first, *_ = path
+            z += jnp.where(count == 0, 0, step) * (tuning.metric @ momentum)
+            (value, moved), gradient = jax.value_and_grad(ln_posterior, has_aux=True)(z)
+            gradient = gradient @ tuning.metric
+            kick = moves.force * step * jnp.where((count == 0) | (count == last), 0.5, 1)
+            here = (value, gradient)
+            return z, momentum + kick * gradient, _choose(count == 0, here, first), here, moved
+
+        blank = (jnp.zeros((), z.dtype), jnp.zeros_like(z))
+        path = lax.fori_loop(0, last + 1, leapfrog, (z, momentum, blank, blank, (u, params)))
+        new_z, new_momentum, (value, gradient), (new_value, end_gradient), moved = path
+        gain = new_value - value + (momentum @ momentum - new_momentum @ new_momentum) / 2
+        z, u, params = _choose(gain > moves.threshold[index], (new_z, *moved), (z, u, params))
+
+        seen = Sweeps(z, gain, gradient, end_gradient, model.record(params, u, arrays))
+        sweeps = jax.tree.map(lambda every, one: every.at[index].set(one), sweeps, seen)
+        kept = kept.at[moves.slot[index]].set(u, mode="drop")
+        return Outcome(State(z, u), sweeps, kept, point + gaussian.colour(0.0)), params
+
+    z, u = state
+    params, _ = shared_parameters(model, z, tuning, arrays)
+    one = Sweeps(z, z[0], z, z, model.record(params, u, arrays))
+    sweeps = jax.tree.map(lambda x: jnp.broadcast_to(x, (MAX_SWEEPS, *x.shape)), one)
+    kept = jnp.zeros((kept_slots(u.shape[1]), *u.shape), u.dtype)
+    return lax.fori_loop(0, moves.count, sweep, (Outcome(state, sweeps, kept, u), params))[0]

@@ -1,0 +1,169 @@
+"""The model family: an SED, a population, a noise law and a calibration law."""
+
+import threading
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import jax.numpy as jnp
+import numpyro
+
+from dustgas_app.inference import calibration, noise, populations
+from dustgas_app.inference.derivatives import pixelwise
+from dustgas_app.inference.noise import Params
+from dustgas_app.inference.settings import FitSettings
+from dustgas_app.physics.colour import Photometer
+from dustgas_app.physics.dust import DustProperties
+from dustgas_app.physics.sed import LN10, Array, namespace
+
+# NumPyro's handler stack is shared by all threads.
+TRACING = threading.RLock()
+
+
+class Arrays(NamedTuple):
+    """The numbers of one problem. They are arguments, so that compiled code can be reused."""
+
+    measured: Array  # (row, pixel): the bands and then CO, as `Noise.encode` gives them
+    width: Array
+    present: Array  # (row, pixel): 1, or 0 for a missing value
+    live: Array  # (pixel,): 1, or 0 for padding
+    is_dust: Array  # (row, 1)
+    photometer: Photometer
+    loading: Array  # (band, calibration error)
+    priors: Params
+    fixed_beta: Array
+
+
+class Hidden(NamedTuple):
+    """The values given which every law is Gaussian."""
+
+    population: Array
+    weights: Array
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    """The structure of a model. Methods that need no random numbers also take NumPy arrays."""
+
+    population: populations.Population
+    noise: noise.Noise
+    calibration: calibration.InstrumentCalibration
+    has_co: bool
+    dust: DustProperties | None = None  # where the pixels' amplitude is Σ_d
+
+    @property
+    def follows_ridge(self) -> bool:
+        """Whether the calibration can mimic a change in every pixel's T and β."""
+        return isinstance(self.calibration, calibration.InstrumentAndBandCalibration)
+
+    def sample_source(self, arrays: Arrays) -> Params:
+        """Every shared parameter but the calibration."""
+        params = self.population.sample_parameters(arrays.priors)
+        return params | self.noise.sample_parameters(arrays.priors)
+
+    def sample_calibration(self, arrays: Arrays) -> Params:
+        return {"ln_calibration": self.calibration.sample(arrays.loading)}
+
+    def __call__(self, arrays: Arrays) -> None:
+        """The whole model, for NumPyro's own samplers."""
+        params = self.sample_source(arrays) | self.sample_calibration(arrays)
+        with numpyro.plate("pixel", len(arrays.live)):
+            u = numpyro.sample("u", self.population.distribution(params)).T
+        residual, variance = self.residual(params, u, arrays)
+        sd = jnp.sqrt(variance)
+        ln_density = self.noise.standard_distribution(params).log_prob(residual / sd) - jnp.log(sd)
+        numpyro.factor("photometry", (arrays.present * ln_density).sum())
+        for name, value in self.record(params, u, arrays).items():
+            numpyro.deterministic(f"record/{name}", value)
+
+    def dust_pixels(self, u: Array, arrays: Arrays) -> Params:
+        """T, β and log S_IR from the population's coordinates."""
+        xp = namespace(u)
+        named = dict(zip(self.population.axes, u, strict=True))
+        # Below 1 K nothing is emitted, and the floor keeps the logarithms finite.
+        T = xp.maximum(named["T"], 1) if "T" in named else xp.exp(xp.clip(named["ln_T"], 0, 10))
+        beta = named["beta"] if "beta" in named else arrays.fixed_beta + xp.zeros_like(T)
+        log_s_ir = u[0] if self.dust is None else u[0] + self.dust.log_emissivity(T, beta)
+        return {"log_s_ir": log_s_ir, "T": T, "beta": beta}
+
+    def pixels(self, params: Params, u: Array, arrays: Arrays) -> Params:
+        """`dust_pixels`, and log I_CO."""
+        pixels = self.dust_pixels(u, arrays)
+        if self.has_co:
+            gain, offset = self.population.co_response(params)
+            pixels["log_co"] = gain * u[self.population.co_axis] + offset
+        return pixels
+
+    def ln_dust(self, params: Params, pixels: Params, photometer: Photometer) -> Array:
+        """ln flux before calibration, shape (band, pixel)."""
+        columns = (pixels[name] for name in ("log_s_ir", "T", "beta"))
+        return pixelwise(Photometer.ln_flux, photometer, *columns)
+
+    def ln_source(self, params: Params, u: Array, arrays: Arrays) -> Array:
+        """Shape (row, pixel): `ln_dust`, and then the axis that sets CO."""
+        dust = self.ln_dust(params, self.dust_pixels(u, arrays), arrays.photometer)
+        if not self.has_co:
+            return dust
+        return namespace(dust).concatenate([dust, LN10 * u[self.population.co_axis][None]])
+
+    def response(self, params: Params) -> tuple[Array, Array]:
+        """The gain and offset, each (row, 1), from `ln_source` to ln of the noiseless signal."""
+        offset = params["ln_calibration"]
+        xp = namespace(offset)
+        gain = xp.ones_like(offset)
+        if self.has_co:
+            co_gain, co_offset = self.population.co_response(params)
+            gain, offset = xp.append(gain, co_gain), xp.append(offset, LN10 * co_offset)
+        return gain[:, None], offset[:, None]
+
+    def residual(self, params: Params, u: Array, arrays: Arrays) -> tuple[Array, Array]:
+        """Measured − expected and its variance, each (row, pixel)."""
+        gain, offset = self.response(params)
+        expected = self.noise.expected(gain * self.ln_source(params, u, arrays) + offset)
+        variance = self.noise.variance(params, expected, arrays.width, arrays.is_dust)
+        return arrays.measured - expected, variance
+
+    def ln_pixel_density(self, params: Params, hidden: Hidden, u: Array, arrays: Arrays) -> Array:
+        """ln p(data, u, hidden | params) for each pixel, apart from terms in `hidden` alone."""
+        residual, variance = self.residual(params, u, arrays)
+        rows = -(hidden.weights * residual**2 / variance + jnp.log(variance / arrays.width**2)) / 2
+        rows += self.noise.ln_weight_prior(params, hidden.weights)
+        population = self.population.ln_density(params, hidden.population, u)
+        return population + (arrays.present * rows).sum(0)
+
+    def record(self, params: Params, u: Array, arrays: Arrays) -> Params:
+        """What is kept of the shared parameters at each draw."""
+        pixels = self.pixels(params, u, arrays)
+        return params | self.population.report(params, pixels, arrays.live)
+
+
+def build_model(settings: FitSettings, *, has_co: bool, hierarchical: bool) -> Model:
+    """The preset that `settings.model` names."""
+    beta = ("beta",) if settings.fixed_beta is None else ()
+    has_co = has_co and hierarchical and settings.model != "kelly2012"
+    co = ("log_co",) if has_co else ()
+    population, noise_law, calibration_law = {
+        "joint": (
+            populations.Population(("log_s_ir", "ln_T", *beta, *co)),
+            noise.RobustNoise(),
+            calibration.InstrumentAndBandCalibration(),
+        ),
+        "shetty2016": (
+            populations.ShettyPopulation(("log_s_ir", "T", *beta)),
+            noise.LogNormalNoise(),
+            calibration.InstrumentCalibration(),
+        ),
+        "kelly2012": (
+            populations.KellyPopulation(("log_sigma_dust", "ln_T", *beta)),
+            noise.StudentNoise(),
+            calibration.KellyCalibration(),
+        ),
+    }[settings.model]
+    if not hierarchical:
+        population = populations.NoPopulation(("log_s_ir", "ln_T", *beta))
+    return Model(
+        population=population,
+        noise=noise_law,
+        calibration=calibration_law,
+        has_co=has_co,
+        dust=settings.dust if population.axes[0] == "log_sigma_dust" else None,
+    )

@@ -1,0 +1,115 @@
+"""A model together with its numbers, ready for either sampler."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dustgas_app.errors import InputError
+from dustgas_app.inference.chi2 import GOOD, Minima
+from dustgas_app.inference.model import Arrays, Model, build_model
+from dustgas_app.inference.noise import Params
+from dustgas_app.inference.photometry import Photometry
+from dustgas_app.inference.priors import DEFAULT_PRIORS
+from dustgas_app.inference.settings import FitSettings
+
+LEAST_POPULATION = 10  # pixels
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Problem:
+    model: Model
+    arrays: Arrays  # NumPy, unpadded
+    start: Params  # rough site values
+    start_pixels: np.ndarray  # (axis, pixel)
+    notes: tuple[str, ...]
+
+    @property
+    def size(self) -> int:
+        return len(self.arrays.live)
+
+
+def specify(photometry: Photometry, settings: FitSettings) -> tuple[Model, Arrays, list[str]]:
+    """Raises InputError where the model cannot be fitted to these data."""
+    count, bands = len(photometry.rows), photometry.bands
+    hierarchical = count >= LEAST_POPULATION
+    co_count = 0 if photometry.co is None else int(np.isfinite(photometry.co).sum())
+    has_co = co_count >= LEAST_POPULATION
+    notes = list(photometry.notes)
+    if not hierarchical:
+        notes.append(
+            f"A population needs {LEAST_POPULATION} pixels, so each of these {count} is fitted "
+            "under bounded flat priors, with no population."
+        )
+    elif settings.model == "shetty2016" and not has_co:
+        raise InputError(
+            f"shetty2016 needs positive CO in {LEAST_POPULATION} pixels, and there are {co_count}: "
+            "add CO, or use the joint model"
+        )
+    elif co_count and not has_co:
+        notes.append(f"CO is not fitted, as only {co_count} of the pixels have it.")
+    model = build_model(settings, has_co=has_co, hierarchical=hierarchical)
+
+    known = model.calibration.names(bands)
+    if unknown := sorted(set(settings.calibration) - known):
+        raise InputError(
+            f"{settings.model} has no calibration term {unknown[0]!r} here: "
+            f"it has {', '.join(sorted(known))}"
+        )
+    loading = model.calibration.loading(bands, settings.calibration)
+    value, error = photometry.flux, photometry.error
+    if model.has_co and photometry.co is not None and photometry.co_error is not None:
+        value, error = np.vstack([value, photometry.co]), np.vstack([error, photometry.co_error])
+    present = np.isfinite(value)
+    # A NaN would poison the gradient even under a mask, so fill first.
+    measured, width = model.noise.encode(np.where(present, value, 1), np.where(present, error, 1))
+    priors = DEFAULT_PRIORS[settings.model] | dict(settings.priors)
+    arrays = Arrays(
+        measured=measured,
+        width=width,
+        present=present.astype(float),
+        live=np.ones(count),
+        is_dust=(np.arange(len(value)) < len(bands)).astype(float)[:, None],
+        photometer=photometry.photometer,
+        loading=0 * loading if settings.fix_calibration else loading,
+        priors={name: np.asarray(prior) for name, prior in priors.items()},
+        fixed_beta=np.asarray(settings.fixed_beta or 0.0),
+    )
+    return model, arrays, notes
+
+
+def build_problem(photometry: Photometry, minima: Minima, settings: FitSettings) -> Problem:
+    model, arrays, notes = specify(photometry, settings)
+    rough = rough_pixels(photometry, minima, settings)
+    return Problem(
+        model=model,
+        arrays=arrays,
+        start=model.population.start(rough, arrays.priors) | model.noise.start(),
+        start_pixels=np.stack([rough[axis] for axis in model.population.axes]),
+        notes=tuple(notes),
+    )
+
+
+def rough_pixels(photometry: Photometry, minima: Minima, settings: FitSettings) -> Params:
+    """Starting values for every possible axis: χ² fits, drawn toward the typical SED."""
+    good = minima.flag == GOOD
+    typical = np.median(minima.point[1:, good], axis=1) if good.any() else np.array([3.0, 1.8])
+    shape = np.tile(typical[:, None], len(good))
+    spread = np.diag([0.2, 0.3]) ** 2
+    offset = minima.point[1:, good].T - typical
+    pull = np.linalg.solve(spread + minima.covariance[good, 1:, 1:], offset[..., None])
+    shape[:, good] += spread @ pull[..., 0].T
+    if settings.fixed_beta is not None:
+        shape[1] = settings.fixed_beta
+    T, beta = np.exp(shape[0]), shape[1]
+
+    template = np.exp(photometry.photometer.ln_flux(0.0, T, beta)) / photometry.error
+    signal = photometry.flux / photometry.error
+    norm = np.sqrt(np.nansum(template**2, axis=0))
+    log_s_ir = np.log10(np.maximum(np.nansum(template * signal, axis=0) / norm, 0.7) / norm)
+    pixels = {"log_s_ir": log_s_ir, "ln_T": shape[0], "T": T, "beta": beta}
+    pixels["log_sigma_dust"] = log_s_ir - settings.dust.log_emissivity(T, beta)
+    if photometry.co is not None and photometry.co_error is not None:
+        log_co = np.log10(np.maximum(photometry.co, 0.7 * photometry.co_error))
+        guess = log_s_ir + np.nanmedian(log_co - log_s_ir)
+        pixels["log_co"] = np.where(np.isfinite(log_co), log_co, guess)
+    return pixels

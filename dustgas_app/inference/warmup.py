@@ -1,0 +1,94 @@
+"""Finds the posterior's bulk, and the coordinates in which it is round."""
+
+import numpy as np
+
+from dustgas_app.inference.engine import Engine
+from dustgas_app.inference.kernel import State, Tuning, mean_sed
+from dustgas_app.inference.noise import Params
+from dustgas_app.inference.transport import make_anchor
+from dustgas_app.inference.watch import Watch
+
+PROBE = 0.3  # in standard deviations, once the metric has settled
+MAX_ROUNDS = 15
+
+
+def seeds(rng: np.random.Generator, count: int) -> np.ndarray:
+    return rng.integers(2**32, size=(count, 2), dtype="u4")
+
+
+def with_anchor(engine: Engine, tuning: Tuning, params: Params, u: np.ndarray) -> Tuning:
+    anchor = make_anchor(engine.model, params, u, float(tuning.anchor.follow), engine.arrays)
+    return tuning._replace(anchor=anchor)
+
+
+def _with_ridge(engine: Engine) -> Tuning:
+    """Follow the calibration's ridge as far as it, not chance, is what moves the mean T."""
+    tuning, loading = engine.start_tuning, engine.arrays.loading
+    if not (engine.model.follows_ridge and engine.model.population.hierarchical):
+        return tuning
+    sensitivity = np.median(tuning.anchor.jacobian[:, : len(loading)], axis=-1)
+    ridge_variance = np.sum((np.linalg.pinv(sensitivity.T)[1] @ loading) ** 2)
+    follow = ridge_variance / (ridge_variance + 0.2**2 / engine.count)
+    damped = loading @ loading.T + 0.003**2 * np.eye(len(loading))
+    return tuning._replace(
+        anchor=tuning.anchor._replace(follow=follow),
+        ridge=follow * np.linalg.solve(damped, loading).T,
+        ridge_origin=mean_sed(engine.model, engine.start_params, engine.arrays),
+    )
+
+
+def _bounded(metric: np.ndarray) -> np.ndarray:
+    """A flat direction must not send a step far into the tails."""
+    left, widths, right = np.linalg.svd(metric)
+    return (left * widths.clip(max=2)) @ right
+
+
+def approach(engine: Engine, rng: np.random.Generator, watch: Watch) -> tuple[State, Tuning]:
+    """Newton's method on the shared parameters, with the pixels redrawn between steps."""
+    state, tuning = engine.start, _with_ridge(engine)
+    size = len(state.z)
+    reach = np.array([4.0 if axis == "T" else 0.4 for axis in engine.model.population.axes])[:, None]
+    on_device = engine.to_device(tuning)
+    for done in range(MAX_ROUNDS):
+        watch(stage="Warming up", fraction=0.15 * (1 - 0.7**done))
+        outcome = engine.run(state, engine.moves(2, pixel_steps=2, seed=seeds(rng, 2)), on_device)
+        params = {name: values[-1] for name, values in outcome.sweeps.record.items()}
+        step = np.nan_to_num(outcome.mode - tuning.anchor.u)
+        step /= np.abs(step / reach).max(axis=0).clip(1)
+        tuning = with_anchor(engine, tuning, params, tuning.anchor.u + step)
+        on_device = engine.to_device(tuning)
+        state = engine.run(
+            outcome.state, engine.moves(1, pixel_steps=3, seed=seeds(rng, 1)), on_device
+        ).state
+
+        # Moves that are always refused, under one seed, give the Hessian by differences.
+        seed = seeds(rng, 1)
+        probes = engine.moves(size, momentum=np.eye(size), step=PROBE, leapfrogs=1, seed=seed)
+        seen = engine.run(state, probes, on_device).sweeps
+        hessian = (seen.gradient - seen.end_gradient).astype(float) / PROBE
+        if not np.isfinite(hessian).all():
+            tuning = tuning._replace(metric=tuning.metric / 4)
+            continue
+        curvatures, directions = np.linalg.eigh(hessian + hessian.T)
+        whitening = directions / np.sqrt(np.abs(curvatures / 2).clip(1e-3))
+        metric = _bounded(tuning.metric @ whitening)
+        newton = np.linalg.solve(tuning.metric, metric).T @ seen.gradient[0]
+        change = np.linalg.svdvals(np.linalg.solve(tuning.metric, metric))
+        tuning = tuning._replace(metric=metric)
+        on_device = on_device._replace(metric=engine.to_device(metric))
+        if newton @ newton < 4 * size and np.abs(np.log(change)).max() < np.log(2.5):
+            break
+        newton /= max(1, np.abs(metric @ newton).max() / 2)
+        lengths = [1, 0.4, 0.15, 0.05]
+        search = engine.moves(4, momentum=newton, step=lengths, leapfrogs=1, threshold=0, seed=seed)
+        state = engine.run(state, search, on_device).state
+    return state, tuning
+
+
+def adapted_metric(metric: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+    """The gradients' covariance is the mean Hessian, wherever the chains have been."""
+    gradient = gradient.reshape(-1, len(metric)).astype(float)
+    trust = 4 * len(metric)  # draws' worth of the metric in hand
+    covariance = (gradient.T @ gradient + trust * np.eye(len(metric))) / (len(gradient) + trust)
+    curvatures, directions = np.linalg.eigh(covariance)
+    return _bounded(metric @ (directions / np.sqrt(curvatures)))

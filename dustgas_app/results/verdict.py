@@ -1,0 +1,47 @@
+"""One sentence on whether a fit can be trusted."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from dustgas_app.results.fit import Fit
+
+TENSION = 1.7  # half-widths of a calibration prior's 95% interval, which is 3.3σ for a normal
+HIGH_EXCESS, HIGH_SHARE = 0.12, 0.05
+
+
+def concerns(fit: "Fit") -> list[str]:
+    """Signs that the model does not describe the data."""
+    mean, prior = fit.posterior.mean(("chain", "draw")), fit.calibration_prior
+    reach = np.log(prior["high"].values).clip(1e-9)
+    tension = np.abs(np.log(mean["calibration"].values)) / reach
+    found = []
+    if (tension > TENSION).any():
+        band = mean["band"].values[tension.argmax()]
+        found.append(f"the calibration factor of {band} lies far outside its prior")
+    if mean.get("excess_noise", 0) > HIGH_EXCESS:
+        found.append(f"the noise exceeds the stated errors by {mean['excess_noise']:.0%} of the flux")
+    if mean.get("outlier_share", 0) > HIGH_SHARE:
+        found.append(f"{mean['outlier_share']:.0%} of the measurements are outliers")
+    return found
+
+
+def verdict(fit: "Fit") -> str:
+    attrs = fit.tree.attrs
+    figures = f"ESS {attrs['least_ess']:,.0f}, R-hat {attrs['greatest_r_hat']:.3f}"
+    if fit.provisional:
+        return "Provisional: the sampler is still running."
+    if not fit.converged:
+        return (
+            f"Not converged ({figures}), so do not use these numbers: raise max_sweeps, "
+            "choose brighter pixels, or fix β or the calibration."
+        )
+    if found := concerns(fit):
+        return (
+            f"Converged ({figures}), but {' and '.join(found)}: check the units, the zero levels "
+            "and the SED shape."
+        )
+    if not fit.hierarchical:
+        return f"Converged ({figures}), with too few pixels for a population: each stands alone."
+    return f"Converged ({figures}), and the calibration factors agree with their priors."
