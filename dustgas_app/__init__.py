@@ -18,6 +18,7 @@ _HOMES = {
     "open_fit": "results.fit",
     "precompile": "results.fitting",
     "zero_level_test": "results.refits",
+    "Explorer": "app.explorer",
     "InputError": "errors",
     "Observations": "data.observations",
     "FileInfo": "data.inspection",
@@ -25,6 +26,8 @@ _HOMES = {
     "LoadOptions": "data.options",
     "inspect": "data.inspection",
     "load": "data.load",
+    "observe": "data.observe",
+    "save": "data.writing",
     "simulate": "data.simulate",
 }
 __all__ = sorted(_HOMES)

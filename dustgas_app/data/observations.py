@@ -12,6 +12,8 @@ from dustgas_app.physics.bands import Band
 if TYPE_CHECKING:
     from astropy.wcs import WCS
 
+WARNING = "Warning: "  # starts each sentence of a history that the user should check
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SkyGrid:
@@ -80,6 +82,11 @@ class Observations:
     @property
     def band_names(self) -> tuple[str, ...]:
         return tuple(band.name for band in self.bands)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """The assumptions in `history` that could change the answer."""
+        return tuple(n.removeprefix(WARNING) for n in self.history if n.startswith(WARNING))
 
     def select(self, rows: Any) -> "Observations":
         """The same data, with `rows` (a boolean mask, indices or a slice) as the pixels to fit."""

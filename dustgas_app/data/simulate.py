@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from dustgas_app.data import clouds
+from dustgas_app.data.limits import MAX_FITTED_PIXELS
 from dustgas_app.data.observations import Observations, SkyGrid
 from dustgas_app.data.observe import observe, pixel_statistics
 from dustgas_app.data.sky import angular_size, ra_dec
@@ -14,7 +15,6 @@ from dustgas_app.errors import InputError
 from dustgas_app.physics.bands import BANDS, HERSCHEL
 from dustgas_app.physics.dust import DustProperties
 
-MAX_PIXELS = 200_000
 COLDEST = 5.0  # K; a large sample of a normal population would otherwise reach zero
 
 
@@ -69,8 +69,8 @@ def simulate(
         raise InputError(f"No simulation is called {name!r}: choose from {', '.join(SIMULATIONS)}")
     make, default_pixels, label = SIMULATIONS[key]
     count = default_pixels if pixels is None else pixels
-    if not 1 <= count <= MAX_PIXELS:
-        raise InputError(f"--pixels must be from 1 to {MAX_PIXELS:,}, not {count:,}")
+    if not 1 <= count <= MAX_FITTED_PIXELS:
+        raise InputError(f"--pixels must be from 1 to {MAX_FITTED_PIXELS:,}, not {count:,}")
     if seed < 0:
         raise InputError(f"--seed must not be negative, but is {seed}")
     data = make(count, np.random.default_rng(seed), colour_correction=colour_correction)

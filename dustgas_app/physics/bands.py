@@ -157,7 +157,7 @@ def monochromatic(wavelength: float, instrument: str | None = None) -> Band:
     label = f"{wavelength:.6g}um"
     relatives = [band for band in BANDS.values() if band.instrument == instrument]
     return Band(
-        name=f"{instrument}_{label}" if instrument else label,
+        name=f"{instrument or 'mono'}_{label}",
         wavelength=float(f"{wavelength:.6g}"),  # so that the name gives the band back
         instrument=instrument or label,
         calibration=relatives[0].calibration if relatives else Band.calibration,

@@ -1,0 +1,29 @@
+"""Write the matched pixel table that a fit would use."""
+
+from argparse import ArgumentParser, Namespace
+
+from dustgas_app.commands.inputs import add_input_options, load_from
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_input_options(parser)
+    parser.add_argument(
+        "--out",
+        required=True,
+        metavar="PATH",
+        help="a table (.ecsv, .csv, .fits, .vot), everything (.nc), or a folder for FITS maps",
+    )
+
+
+def run(args: Namespace) -> int:
+    from dustgas_app.data.observations import WARNING
+    from dustgas_app.data.writing import save
+
+    data = load_from(args)
+    save(data, args.out)
+    for note in data.history:
+        if not note.startswith(WARNING):
+            print(note)
+    bands = ", ".join(data.band_names) + ("" if data.co is None else " and CO")
+    print(f"Wrote {data.mask.sum():,} rows of {bands} to {args.out}")
+    return 0

@@ -1,0 +1,156 @@
+"""From the ways that bands and CO lines are written to the bands and lines themselves."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from dustgas_app.data.opening import about
+from dustgas_app.data.options import LoadOptions
+from dustgas_app.errors import InputError
+from dustgas_app.physics.bands import ALMA_RECEIVERS, BANDS, Band, monochromatic
+from dustgas_app.physics.sed import LIGHT_SPEED
+
+DUST_WAVELENGTHS = (20.0, 30_000.0)  # µm
+HERSCHEL_WAVELENGTHS = (70, 100, 160, 250, 350, 500)
+DETECTORS = {"psw": 250, "pmw": 350, "plw": 500, "blue": 70, "green": 100, "red": 160}
+CO_LINES = {  # rest frequencies in GHz
+    "1-0": 115.2712018,
+    "2-1": 230.538,
+    "3-2": 345.7959899,
+    "4-3": 461.0407682,
+    "5-4": 576.2679305,
+    "6-5": 691.4730763,
+    "7-6": 806.651806,
+}
+# Spellings, most specific first. "Herschel" leaves the choice of camera to the wavelength.
+INSTRUMENTS = {
+    r"scuba[-_ ]?2(?!\d\d(?!\d))": "SCUBA2",
+    "scuba": "SCUBA",
+    "pacs": "PACS",
+    "spire": "SPIRE",
+    "mips|spitzer": "MIPS",
+    "laboca": "LABOCA",
+    "mambo(?:[-_ ]?2(?!\\d))?": "MAMBO",
+    "planck(?:[-_ ]?[hl]fi)?|[hl]fi": "Planck",
+    "alma": "ALMA",
+    "iras": "IRAS",
+    "wise": "WISE",
+    "herschel": "Herschel",
+}
+NUMBER = r"\d+(?:\.\d+)?"
+LENGTH_UNIT = r"um|[µμ]m|microns?|micromet[a-z]+|mu|mm|millimet[a-z]+|ghz"
+
+
+def find_band(text: str, *, assume_herschel: bool = False) -> Band | None:
+    """The band that `text` names as a whole: "SPIRE 250", "PSW", "1.1mm", "ALMA band 6"...
+
+    A bare 250 is SPIRE's band. So is "250um" if `assume_herschel`; otherwise it is monochromatic.
+    """
+    text = re.sub(r"(?i)^herschel[-_ /]*(?=pacs|spire)|^spitzer[-_ /]*(?=mips)", "", text.strip())
+    instrument, rest = None, text.lower()
+    for pattern, name in {**INSTRUMENTS, "mono": None}.items():
+        if start := re.match(f"(?:{pattern})[-_ ./]*", rest):
+            instrument, rest, assume_herschel = name, rest[start.end() :], False
+            break
+    if rest in DETECTORS and (instrument or rest.startswith("p")):
+        return nearest_band(DETECTORS[rest], instrument or "SPIRE")
+    if instrument in ("LABOCA", "MAMBO") and not rest:
+        return next(band for band in BANDS.values() if band.instrument == instrument)
+    if instrument == "ALMA" and (receiver := re.fullmatch(r"(?:b|band)?[-_ ]?(\d\d?)", rest)):
+        return BANDS[f"ALMA_B{int(receiver[1])}"] if int(receiver[1]) in ALMA_RECEIVERS else None
+    if not (size := re.fullmatch(rf"({NUMBER})[-_ ]?({LENGTH_UNIT})?", rest)):
+        return None
+    value, unit = float(size[1]), size[2]
+    if instrument == "Planck" and not unit and f"Planck_{value:g}" not in BANDS:
+        unit = "ghz"  # the channels are as often named by frequency
+    if instrument == "ALMA" and not unit:
+        return None
+    if instrument is None and (assume_herschel or not unit):
+        instrument = "Herschel"
+    return nearest_band(to_microns(value, unit or "um"), instrument)
+
+
+def named_band(text: str) -> Band:
+    band = find_band(text)
+    if band is None:
+        raise InputError(
+            f"{text!r} is not a band: give a name such as SPIRE_250, or a wavelength of "
+            "20 µm to 30 mm such as 850um"
+        )
+    return band
+
+
+def find_instrument(text: str) -> str | None:
+    matches = (n for p, n in INSTRUMENTS.items() if re.search(f"(?i)(?<![a-z])(?:{p})", text))
+    return next(matches, None)
+
+
+def nearest_band(wavelength: float, instrument: str | None) -> Band | None:
+    """The instrument's band at this wavelength (µm), or else a monochromatic one."""
+    if not DUST_WAVELENGTHS[0] <= wavelength <= DUST_WAVELENGTHS[1]:
+        return None
+    if instrument == "Herschel":
+        if round(wavelength) not in HERSCHEL_WAVELENGTHS:
+            return monochromatic(wavelength)
+        instrument = "PACS" if wavelength < 200 else "SPIRE"
+    for band in BANDS.values():
+        tunable = band.instrument == "ALMA"
+        near = abs(wavelength / band.wavelength - 1) < 0.09
+        if band.instrument == instrument and near and not tunable:
+            return band
+    return monochromatic(wavelength, instrument)
+
+
+def to_microns(value: float, unit: str) -> float:
+    unit = unit.lower()
+    if unit == "ghz":
+        return LIGHT_SPEED / (value * 1e9) if value else 0.0
+    return value * 1000 if unit.startswith(("mm", "milli")) else value
+
+
+def find_line(text: str) -> str | None:
+    """The CO transition in text such as "12CO(2-1)", "co21" or "J=1-0"."""
+    found = re.search(r"(?i)(?:^|(?<![a-z])co)[-_ (]*(?:j=?)?([1-7])(?:[-–_>]|to)*(\d)(?!\d)", text)
+    return line if found and (line := f"{found[1]}-{found[2]}") in CO_LINES else None
+
+
+def named_line(text: str) -> str:
+    line = find_line(text)
+    if line is None:
+        raise InputError(f"--co-line must be one of {', '.join(CO_LINES)}, not {text!r}")
+    return line
+
+
+def with_filter_curves(bands: tuple[Band, ...], options: LoadOptions) -> tuple[Band, ...]:
+    """`bands`, with the user's curves in place of their own."""
+    by_name = {band.name: band for band in bands}
+    for text, file in options.filter_curves.items():
+        name = named_band(text).name
+        if name not in by_name:
+            raise InputError(f"--filter-curve names {name}, but the bands are {', '.join(by_name)}")
+        with about(path := Path(file).expanduser()):
+            by_name[name] = replace(by_name[name], own_curve=_read_curve(path, by_name[name]))
+    return tuple(by_name.values())
+
+
+def _read_curve(path: Path, band: Band) -> tuple[tuple[float, float], ...]:
+    from astropy.io import ascii
+
+    table = ascii.read([line for line in path.read_text("utf-8-sig").splitlines() if line.strip()])
+    if len(table.columns) != 2 or len(table) < 3:
+        raise InputError("A filter curve needs two columns, wavelength in µm and response")
+    wavelength, response = (np.ma.filled(np.ma.array(c, float), np.nan) for c in table.itercols())
+    if table.columns[0].unit:
+        from astropy.units import spectral
+
+        wavelength = table.columns[0].unit.to("um", wavelength, spectral())
+    wavelength, order = np.unique(wavelength, return_index=True)
+    response = np.maximum(response[order], 0)
+    if not (np.isfinite(wavelength + response).all() and wavelength[0] > 0 and response.any()):
+        raise InputError("A filter curve needs positive wavelengths and responses, with no blanks")
+    centre = np.average(wavelength, weights=response)
+    if not 0.7 < centre / band.wavelength < 1.4:
+        raise InputError(f"The curve is centred at {centre:.4g}, not near {band.name}: use µm")
+    return tuple(zip(wavelength.tolist(), response.tolist(), strict=True))

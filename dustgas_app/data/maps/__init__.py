@@ -1,0 +1,1 @@
+"""FITS maps become matched pixels: recognise, smooth and regrid, then measure the sky."""

@@ -1,0 +1,275 @@
+"""One FITS file and the user's corrections become a `SkyMap` of known band, unit and beam."""
+
+import re
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from astropy import units as u
+from astropy.io import fits
+from astropy.wcs import WCS
+
+from dustgas_app.data import band_names, units
+from dustgas_app.data.maps import coordinates, headers
+from dustgas_app.data.maps.headers import Beam
+from dustgas_app.data.maps.images import Image, choose_hdu, error_beside, named_plane, open_fits
+from dustgas_app.data.observations import WARNING
+from dustgas_app.data.opening import about
+from dustgas_app.data.options import LoadOptions, names_file
+from dustgas_app.data.sky import pixel_size
+from dustgas_app.errors import InputError
+from dustgas_app.physics.bands import Band
+from dustgas_app.physics.sed import LIGHT_SPEED
+
+USER = "your setting"
+SPECTRAL_TYPES = ("FREQ", "VRAD", "VOPT", "VELO", "FELO", "WAVE")
+CO_NAME = re.compile(r"(?i)(?<![a-z])(co|e?mom0)(?![a-z])")
+ERROR_NAME = re.compile(r"(?i)[-_.](emom0|uc|unc|err|error|uncertainty|noise|rms)\.f[a-z.2]+$")
+
+
+@dataclass(frozen=True)
+class ErrorMap:
+    image: Image
+    factor: float  # to the unit of the map that it belongs to
+    is_variance: bool
+    wcs: WCS | None  # None if it shares that map's pixels
+
+
+class SkyMap:
+    """Each property is worked out when first read, and raises `InputError` if it cannot be."""
+
+    def __init__(self, path: Path, hdus: fits.HDUList, options: LoadOptions) -> None:
+        self.path, self.hdus, self.options = path, hdus, options
+        self.own = options.for_file(path)
+        self.evidence: dict[str, str] = {}  # where each fact came from
+        self.notes: list[str] = []
+
+    @cached_property
+    def image(self) -> Image:
+        image = Image(path=self.path, hdus=self.hdus, number=choose_hdu(self.hdus, self.own.hdu))
+        image = replace(image, sky_axes=coordinates.sky_axes(image.header))
+        axis = image.stack_axis
+        count = 1 if axis is None else image.lengths[axis]
+        plane = (
+            self.own.plane if self.own.plane is not None else named_plane(image.header, "signal")
+        )
+        if not 0 <= (plane or 0) < count:
+            raise InputError(f"It has no plane {plane}: --plane counts from 0 to {count - 1}")
+        known = axis is None or image.axis_type(axis).startswith(("STOKES", *SPECTRAL_TYPES))
+        if plane is None and not known:
+            raise InputError(f"It is a stack of {count} images: choose one with --plane FILE=0")
+        return image.at_plane(plane or 0)
+
+    @cached_property
+    def wcs(self) -> WCS:
+        return coordinates.celestial_wcs(self.image)
+
+    @property
+    def is_cube(self) -> bool:
+        axis = self.image.stack_axis
+        spectral = axis is not None and self.image.axis_type(axis).startswith(SPECTRAL_TYPES)
+        return spectral and self.own.plane is None
+
+    @cached_property
+    def is_co(self) -> bool:
+        if self.options.co and names_file(self.options.co, self.path):
+            return True
+        if self.own.band:
+            return bool(re.match(r"(?i)(12)?co", self.own.band))
+        stated = self.own.unit or (headers.stated_unit(self.image.header) or [""])[0]
+        try:
+            unit = units.parse_unit(stated)
+        except InputError:
+            unit = None
+        if self.is_cube or (unit is not None and units.is_integrated(unit)):
+            return True
+        return bool(CO_NAME.search(self.path.name)) and unit in (None, u.K)
+
+    @cached_property
+    def band(self) -> Band:
+        if self.own.band:
+            self.evidence["band"] = USER
+            return band_names.named_band(self.own.band)
+        if not (found := headers.stated_band(self.image)):
+            raise InputError("Its band is not stated: name it, as in --band FILE=SPIRE_250")
+        band, self.evidence["band"] = found
+        return band
+
+    @cached_property
+    def line(self) -> str | None:
+        if named := self.options.co_line or band_names.find_line(self.own.band or ""):
+            self.evidence["band"] = USER
+            return band_names.named_line(named)
+        if found := headers.stated_line(self.image):
+            self.evidence["band"] = found[1]
+            return found[0]
+        return None
+
+    @cached_property
+    def unit_text(self) -> str:
+        given = self.own.unit or (self.options.co_unit if self.is_co else None)
+        found = (given, USER) if given else headers.stated_unit(self.image.header)
+        if self.options.unit and not (given or self.is_co) and not self._usable(found):
+            found = self.options.unit, USER
+        if not found:
+            raise InputError(f"It states no unit: give it with {self._unit_option}")
+        self.evidence["unit"] = found[1]
+        return found[0]
+
+    @cached_property
+    def beam(self) -> Beam:
+        if self.own.beam is not None:
+            found = Beam.of(self.own.beam), USER
+        elif stated := headers.stated_beam(self.image):
+            found = stated
+        elif not self.is_co and self.band.beam_fwhm:
+            found = Beam.of(self.band.beam_fwhm), "the band's own"
+        else:
+            raise InputError("Its beam is not stated: give the FWHM in arcsec with --beam FILE=15")
+        beam, self.evidence["beam"] = found
+        if not beam.major < max(self.image.shape) * pixel_size(self.wcs):
+            raise InputError(
+                f"Its beam of {beam}, from {found[1]}, is wider than the map: give the FWHM in "
+                "arcsec with --beam FILE=15"
+            )
+        return beam
+
+    @cached_property
+    def conversion(self) -> units.Conversion:
+        """To MJy/sr for dust, and to K km/s for CO (for a cube, once multiplied by km/s)."""
+        text, convert = self.unit_text, self._converter()
+        try:
+            conversion = convert(units.parse_unit(text))
+        except InputError as error:
+            if "--" in str(error):
+                raise
+            raise InputError(f"{error}: give the true unit with {self._unit_option}") from None
+        return conversion._replace(factor=conversion.factor / self._efficiency())
+
+    def check(self) -> None:
+        """Raise the first reason why the map cannot be used."""
+        _ = self.wcs
+        if ERROR_NAME.search(self.path.name) and not self.own.band:
+            raise InputError(
+                "By its name it is an error map: pass it with --error or --co-error, or name its "
+                "band with --band to use it as signal"
+            )
+        _ = self.line if self.is_co else self.band, self.conversion, self.beam
+
+    def open_error(self, stack: ExitStack) -> ErrorMap | float | None:
+        """The map's errors, as an image or as one number in its own unit."""
+        given = self.own.error or (self.options.co_error if self.is_co else None)
+        if isinstance(given, int | float):
+            return float(given)
+        if given is None and self.own.error_hdu is None:
+            beside = None if self.is_cube else error_beside(self.image)
+            return beside and self._error_map(beside)
+        path = Path(given).expanduser() if given else self.path
+        with about(path):
+            hdus = open_fits(path, stack) if given else self.hdus
+            number = choose_hdu(hdus, self.own.error_hdu, option="--error-hdu")
+            image = Image(path=path, hdus=hdus, number=number)
+            return self._error_map(image)
+
+    def describe(self) -> str:
+        what = f"CO({self.line})" if self.is_co and self.line else "CO" if self.is_co else None
+        source = f" (from {self.evidence['band']})" if "band" in self.evidence else ""
+        factor, per_pixel = self.conversion
+        factor /= pixel_size(self.wcs) ** 2 if per_pixel else 1
+        target = "MJy/sr" if not self.is_co else "K" if self.is_cube else "K km/s"
+        return (
+            f"{self.path.name}: {what or self.band.name}{source} in HDU {self.image.number}; "
+            f"{self.unit_text} (from {self.evidence['unit']}) × {factor:.5g} gives {target}; "
+            f"beam {self.beam} (from {self.evidence['beam']})."
+        )
+
+    @property
+    def _unit_option(self) -> str:
+        if not self.is_co:
+            return "--unit FILE=MJy/sr, for example"
+        return f"--co-unit '{'K' if self.is_cube else 'K km/s'}', for example"
+
+    def _usable(self, stated: tuple[str, str] | None) -> bool:
+        try:
+            unit = units.parse_unit(stated[0] if stated else "")
+            units.to_brightness(unit, wavelength=250, beam_area=1)
+        except InputError:
+            return False
+        return True
+
+    def _converter(self) -> Callable[[u.UnitBase], units.Conversion]:
+        if not self.is_co:
+            wavelength, area = self.band.wavelength, self._dust_beam_area
+            return lambda unit: units.to_brightness(
+                unit, wavelength=wavelength, beam_area=area() if u.beam in unit.bases else None
+            )
+        frequency = band_names.CO_LINES.get(self.line or "", 0) * 1e9
+        frequency = frequency or headers.rest_frequency(self.image.header) or 0
+        return lambda unit: units.to_line_intensity(
+            unit * units.SPEED if self.is_cube and not units.is_integrated(unit) else unit,
+            wavelength=LIGHT_SPEED / frequency if frequency else None,
+            beam_area=(self.own.beam_area or self.beam.area) if u.beam in unit.bases else None,
+        )
+
+    def _dust_beam_area(self) -> float:
+        band, beam = self.band, self.beam
+        native = band.beam_fwhm and abs(beam.major / band.beam_fwhm - 1) < 0.05
+        if self.own.beam_area or not (native and band.beam_area):
+            return self.own.beam_area or beam.area
+        if self.evidence["beam"] != "the band's own":
+            self.notes.append(
+                f"{WARNING}{self.path.name} is at {band.name}'s own resolution, so its measured "
+                f"beam area of {band.beam_area} arcsec² was used, not a Gaussian's "
+                f"{beam.area:.0f}. --beam-area changes that."
+            )
+        return band.beam_area
+
+    def _efficiency(self) -> float:
+        if not self.is_co:
+            return 1.0
+        if efficiency := self.options.co_efficiency:
+            self.notes.append(f"{self.path.name}: divided by a beam efficiency of {efficiency:g}.")
+            return efficiency
+        header, key = self.image.header, self.evidence["unit"]
+        said = self.unit_text
+        if key != USER:
+            said += (
+                f" {header.comments[key]} {header.get('TEMPSCAL', '')} {header.get('BTYPE', '')}"
+            )
+        if units.ANTENNA_TEMPERATURE.search(said) and not re.search(r"(?i)t_?mb|main.beam", said):
+            raise InputError(
+                "It is in antenna temperature: give the main-beam efficiency with --co-efficiency"
+            )
+        return 1.0
+
+    def _error_map(self, image: Image) -> ErrorMap:
+        wcs = None
+        if "CTYPE1" in image.hdu.header and image.hdus is not self.hdus:
+            image = replace(image, sky_axes=coordinates.sky_axes(image.header))
+            wcs = coordinates.celestial_wcs(image)
+            if image.shape == self.image.shape and wcs.wcs.compare(
+                self.wcs.wcs, cmp=1, tolerance=1e-8
+            ):
+                wcs = None
+            elif abs(pixel_size(wcs) / pixel_size(self.wcs) - 1) > 0.01:
+                raise InputError(f"As an error map, it needs the pixel size of {self.path.name}")
+        elif image.shape != self.image.shape:
+            raise InputError(f"As an error map, it needs a WCS or the shape of {self.path.name}")
+        is_variance = image.hdu.name.upper().startswith("VAR")
+        stated, factor = headers.stated_unit(image.hdu.header), 1.0
+        # A unit that repeats the map's is as right or as wrong as the map's.
+        if (
+            stated
+            and not is_variance
+            and stated[0] != (headers.stated_unit(self.image.header) or [""])[0]
+        ):
+            own = self._converter()(units.parse_unit(stated[0]))
+            factor = (
+                own.factor
+                / self.conversion.factor
+                / (self.options.co_efficiency or 1 if self.is_co else 1)
+            )
+            factor *= pixel_size(self.wcs) ** (2 * (self.conversion.per_pixel - own.per_pixel))
+        return ErrorMap(image, factor, is_variance, wcs)

@@ -1,0 +1,1 @@
+"""A table of photometry, in any usual format and spelling, becomes `Observations`."""

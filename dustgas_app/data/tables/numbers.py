@@ -1,0 +1,49 @@
+"""Numbers as people type them."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from dustgas_app.errors import InputError
+
+BLANK = re.compile(r"(?i)|[-–—−.?*…]+|#?n[/.]?a\.?|nan|null|none|nd|n\.d\.|missing|\\nodata")
+LIMIT = re.compile(r"[<>≤≥]")
+SENTINELS = (-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -99999)
+_EXPONENT = r"(?:e[-+]?\d+)?"
+# A number written with each decimal mark, with or without its thousands grouped.
+FORMS = {
+    ".": re.compile(rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:,\d{{3}})+)(?:\.\d*)?|\.\d+){_EXPONENT}"),
+    ",": re.compile(rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:\.\d{{3}})+)(?:,\d*)?|,\d+){_EXPONENT}"),
+}
+_TIDY = str.maketrans({"−": "-", "–": "-", "d": "e", "’": None, "'": None})
+
+
+def decimal_mark(cells: Iterable[str]) -> str:
+    """The mark that a table's cells agree on. "1,234" alone could be read either way."""
+    doubtful = None
+    for cell in cells:
+        fits = [mark for mark, form in FORMS.items() if form.fullmatch(_tidy(cell))]
+        if len(fits) == 1:
+            return fits[0]
+        if fits and "," in cell:
+            doubtful = cell
+    if doubtful:
+        raise InputError(
+            f"In {doubtful!r} the comma could mark decimals or thousands: give --decimal"
+        )
+    return "."
+
+
+def parse_number(cell: str, mark: str) -> float:
+    """NaN for a blank or a limit. Raises ValueError for anything else that is not a number."""
+    if FORMS[mark].fullmatch(text := _tidy(cell)):
+        return float(text.replace("," if mark == "." else ".", "").replace(",", "."))
+    if BLANK.fullmatch(cell.strip()) or LIMIT.match(text) or text.lstrip("+-") == "inf":
+        return np.nan
+    raise ValueError(cell)
+
+
+def _tidy(cell: str) -> str:
+    """Without padding, spaces between thousands, or typographic minus signs."""
+    return re.sub(r"(?<=\d)\s(?=\d{3}(?!\d))", "", cell.strip().lower().translate(_TIDY))

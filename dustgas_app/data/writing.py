@@ -1,0 +1,162 @@
+"""`Observations` as files that `load`, and other programs, read."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from astropy import units as u
+from astropy.io import fits
+from astropy.table import Column, Table
+
+from dustgas_app.data import details
+from dustgas_app.data.band_names import CO_LINES
+from dustgas_app.data.observations import Observations, SkyGrid
+from dustgas_app.errors import InputError
+from dustgas_app.files import PathLike, atomic_write, check_destination, make_folder
+
+TABLE_FORMATS = {
+    ".ecsv": "ascii.ecsv",
+    ".csv": "ascii.csv",
+    ".fits": "fits",
+    ".vot": "votable",
+    ".xml": "votable",
+}
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def save(data: Observations, path: PathLike) -> list[Path]:
+    """Write by suffix: the masked rows as a table, everything as `.nc`, or a folder of FITS maps."""
+    path = Path(path).expanduser()
+    if path.is_dir() or not path.suffix:
+        return (
+            write_maps(data, path) if data.grid else save(data, make_folder(path) / "pixels.ecsv")
+        )
+    if path.suffix.lower() == ".nc":
+        from dustgas_app.data.storage import GROUP, to_dataset
+
+        # Built in memory, because HDF5 does not recover from a full disk.
+        content = to_dataset(data).to_netcdf(group=GROUP, engine="h5netcdf")
+        with atomic_write(path, protect=data.sources) as draft:
+            draft.write_bytes(content)
+        return [path]
+    table = pixel_table(data)
+    if table_format(path) == "ascii.ecsv":
+        table.meta[details.TABLE_KEY] = details.describe(replace(data, sources=()))
+    elif data.co_line:
+        table["co_line"] = f"CO({data.co_line})"
+    if table_format(path) == "ascii.csv":  # which has nowhere else to keep them
+        table["unit"] = data.unit
+        if data.co is not None:
+            table["co_unit"] = "K km/s"
+    return [write_table(table, path, protect=data.sources)]
+
+
+def pixel_table(data: Observations) -> Table:
+    """The masked rows: each band and its error, then CO, positions, and the truth if known."""
+    rows = np.flatnonzero(data.mask)
+    table = Table(meta={"co_line": data.co_line} if data.co_line else {})
+    if data.names is not None:
+        table["name"] = data.names[rows]
+    for band, flux, error in zip(data.bands, data.flux.T, data.error.T, strict=True):
+        table[band.name] = Column(flux[rows], unit=data.unit)
+        table[f"{band.name}_err"] = Column(error[rows], unit=data.unit)
+    for name, values, unit in (
+        ("CO", data.co, "K km/s"),
+        ("CO_err", data.co_error, "K km/s"),
+        ("ra", data.ra, "deg"),
+        ("dec", data.dec, "deg"),
+        ("distance", data.distance, "Mpc"),
+        *((name, values, None) for name, values in details.row_arrays(data).items()),
+    ):
+        if values is not None:
+            table[name] = Column(values[rows], unit=unit)
+    return table
+
+
+def table_format(path: PathLike) -> str:
+    suffix = Path(path).suffix.lower()
+    if suffix not in TABLE_FORMATS:
+        raise InputError(f"Cannot write {path}: a table's name ends in {', '.join(TABLE_FORMATS)}")
+    return TABLE_FORMATS[suffix]
+
+
+def write_table(table: Table, path: PathLike, *, protect: Iterable[PathLike] = ()) -> Path:
+    kind, table = table_format(path), table.copy(copy_data=False)
+    for name in [column.name for column in table.itercols() if column.dtype.kind == "U"]:
+        if kind == "ascii.csv":
+            table[name] = [as_spreadsheet_text(text) for text in table[name]]
+        elif kind == "fits":
+            table[name] = [as_fits_text(text) for text in table[name]]
+    if kind == "fits":
+        table.meta = {
+            k: as_fits_text(v) if isinstance(v, str) else v for k, v in table.meta.items()
+        }
+    with atomic_write(path, protect=protect) as draft:
+        if kind.startswith("ascii"):
+            with draft.open("w", encoding="utf-8", newline="") as stream:
+                table.write(stream, format=kind)
+        else:
+            table.write(draft, format=kind)
+    return Path(path).expanduser()
+
+
+def as_spreadsheet_text(text: str) -> str:
+    """Keeps a spreadsheet from running a name as a formula."""
+    return f"'{text}" if text.startswith(FORMULA_STARTS) else text
+
+
+def as_fits_text(text: str) -> str:
+    """FITS holds printable ASCII only."""
+    spelt = {"″": " arcsec", "°": " deg", "µ": "u", "×": "x", "²": "2", "β": "beta", "χ": "chi"}
+    return (
+        " ".join(text.translate(str.maketrans(spelt)).split())
+        .encode("ascii", "backslashreplace")
+        .decode()
+    )
+
+
+def sky_header(grid: SkyGrid, unit: str, cards: Mapping[str, object]) -> fits.Header:
+    """WCS, beam and unit."""
+    header = grid.wcs.to_header(relax=True)
+    header["BUNIT"] = unit
+    header["BMAJ"] = header["BMIN"] = grid.beam / 3600, "[deg] FWHM"
+    header["BPA"] = 0.0
+    for key, value in cards.items():
+        header[key] = as_fits_text(value) if isinstance(value, str) else value
+    return header
+
+
+def write_images(
+    images: Mapping[str, fits.HDUList], folder: PathLike, *, protect: Iterable[PathLike]
+) -> list[Path]:
+    """Each as `folder/NAME.fits`. None is written if any would replace an input."""
+    folder = make_folder(folder)
+    paths = [check_destination(folder / f"{name}.fits", protect=protect) for name in images]
+    for path, hdus in zip(paths, images.values(), strict=True):
+        with atomic_write(path) as draft:
+            hdus.writeto(draft, output_verify="silentfix")
+    return paths
+
+
+def write_maps(data: Observations, folder: PathLike) -> list[Path]:
+    """A FITS map per band and one of CO; for a simulation, also `truth.ecsv`."""
+    grid = data.grid
+    assert grid is not None
+    common = {"OBJECT": data.label, details.SIMULATED_CARD: data.truth is not None}
+    images = {}
+
+    def add(name: str, values: np.ndarray, noise: np.ndarray, unit: str, **cards: object) -> None:
+        header = sky_header(grid, u.Unit(unit).to_string("fits"), common | cards)
+        error = fits.ImageHDU(grid.image(noise), header, name="ERROR")
+        images[name] = fits.HDUList([fits.PrimaryHDU(grid.image(values), header), error])
+
+    for band, flux, error in zip(data.bands, data.flux.T, data.error.T, strict=True):
+        # Loading adds the repeatability again.
+        noise = np.sqrt(np.maximum(error**2 - (band.repeatability * flux) ** 2, 0))
+        add(band.name, flux, noise, data.unit, FILTER=band.name)
+    if data.co is not None and data.co_error is not None:
+        line = {"RESTFRQ": CO_LINES[data.co_line] * 1e9} if data.co_line else {}
+        add("CO", data.co, data.co_error, "K km/s", **line)
+    paths = write_images(images, folder, protect=data.sources)
+    return paths + (save(data, Path(folder, "truth.ecsv")) if data.truth else [])
