@@ -141,7 +141,7 @@ def _read_curve(path: Path, band: Band) -> tuple[tuple[float, float], ...]:
     table = ascii.read([line for line in path.read_text("utf-8-sig").splitlines() if line.strip()])
     if len(table.columns) != 2 or len(table) < 3:
         raise InputError("A filter curve needs two columns, wavelength in µm and response")
-    wavelength, response = (np.ma.filled(np.ma.array(c, float), np.nan) for c in table.itercols())
+    wavelength, response = table.to_pandas().to_numpy(float).T
     if table.columns[0].unit:
         from astropy.units import spectral
 

@@ -33,14 +33,11 @@ class FileInfo:
 def inspect(path: PathLike, **options: Any) -> FileInfo:
     """Recognise one file. Takes the options of `load`, and reports a bad file in `problem`.
 
-    A map's pixels are not read. `band=`, `beam=` and `hdu=` are short for this file's corrections.
+    A map's pixels are not read.
     """
     path = Path(path).expanduser()
     found: dict[str, Any] = {}
     try:
-        if own := {name: options.pop(name) for name in ("band", "beam", "hdu") if name in options}:
-            own |= {"unit": options.get("unit")}
-            options["files"] = {str(path): own}
         settings = LoadOptions.of(options)
         with unpacked(path) as plain, about(path), ExitStack() as stack:
             kind = kind_of(path, plain, settings)

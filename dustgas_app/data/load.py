@@ -41,7 +41,8 @@ def load(inputs: PathLike | Iterable[PathLike], **options: Any) -> Observations:
     with ExitStack() as stack:
         plain = {path: stack.enter_context(unpacked(path)) for path in paths}
         kinds = {path: kind_of(path, plain[path], settings) for path in paths}
-        path, kind = next(((p, k) for p, k in kinds.items() if k != "map"), (paths[0], "map"))
+        path = next((path for path in paths if kinds[path] != "map"), paths[0])
+        kind = kinds[path]
         if kind == "map":
             data = load_maps([(path, plain[path]) for path in paths], settings)
         elif len(paths) > 1:

@@ -26,7 +26,7 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def save(data: Observations, path: PathLike) -> list[Path]:
-    """Write by suffix: the masked rows as a table, everything as `.nc`, or a folder of FITS maps."""
+    """By suffix: the masked rows as a table, everything as `.nc`, or a folder of FITS maps."""
     path = Path(path).expanduser()
     if path.is_dir() or not path.suffix:
         return (
@@ -88,6 +88,10 @@ def write_table(table: Table, path: PathLike, *, protect: Iterable[PathLike] = (
             table[name] = [as_spreadsheet_text(text) for text in table[name]]
         elif kind == "fits":
             table[name] = [as_fits_text(text) for text in table[name]]
+    for column in table.itercols():
+        # Only ECSV has a way to write the unit of a logarithm.
+        if kind != "ascii.ecsv" and str(column.unit).startswith("dex"):
+            column.description, column.unit = f"{column.description or ''} [{column.unit}]", None
     if kind == "fits":
         table.meta = {
             k: as_fits_text(v) if isinstance(v, str) else v for k, v in table.meta.items()

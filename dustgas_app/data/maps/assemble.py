@@ -32,7 +32,9 @@ def load_maps(files: Sequence[tuple[Path, Path]], options: LoadOptions) -> Obser
 
     # The fitted bands decide what is sky and what is source.
     guides = [m for m in layers if m.source.band.fitted_by_default] or layers
-    usable = sum(np.isfinite(m.values) for m in guides) >= min(BANDS_PER_FIT, len(guides))
+    usable = np.sum([np.isfinite(m.values) for m in guides], axis=0) >= min(
+        BANDS_PER_FIT, len(guides)
+    )
     for layer in [*layers, co_layer] if co_layer else layers:
         if not np.isfinite(layer.values[usable]).any():
             raise InputError(f"{layer.source.path.name}: Its data do not overlap the other maps'")
@@ -151,17 +153,17 @@ def _subtract_zero_level(layer: Regridded, sky: np.ndarray | None, options: Load
     name, notes, level = layer.source.path.name, layer.source.notes, layer.source.own.zero_level
     if level is None and sky is not None and options.zero_level == "auto":
         found = background.measure_sky(layer.values[sky])
-        if found.count < (3 if options.sky else background.FEWEST_SKY_PIXELS):
+        if found.pixels < (3 if options.sky else background.FEWEST_SKY_PIXELS):
             notes.append(f"{WARNING}{name} covers no empty sky, so it keeps its own zero level.")
             return
         level = found.level
         source = layer.values[~sky & np.isfinite(layer.values)]
-        if not options.sky and level > 3 * found.scatter and source.size:
-            if level > 0.5 * np.median(source):
-                notes.append(
-                    f"{WARNING}{name} stands on a flat level of {level:.3g} MJy/sr, as bright as "
-                    "its source. If that is signal, keep it with --zero-level none."
-                )
+        typical = np.median(source) if source.size else 0
+        if not options.sky and level > max(3 * found.scatter, 0.5 * typical):
+            notes.append(
+                f"{WARNING}{name} stands on a flat level of {level:.3g} MJy/sr, as bright as "
+                "its source. If that is signal, keep it with --zero-level none."
+            )
     if level is not None:
         layer.values[:] -= level
         notes.append(f"{name}: subtracted a zero level of {level:.3g} MJy/sr.")

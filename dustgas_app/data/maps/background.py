@@ -18,7 +18,7 @@ SAMPLE_SIZE = 200_000
 class Sky(NamedTuple):
     level: float
     scatter: float
-    count: int
+    pixels: int
 
 
 def measure_sky(values: np.ndarray) -> Sky:

@@ -1,5 +1,6 @@
 """A CO cube becomes a moment map, with its noise from the line-free channels."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -30,7 +31,7 @@ class Moment(NamedTuple):
 
 def integrate(cube: SkyMap) -> Moment:
     """Reads one channel at a time."""
-    area = np.prod(cube.image.shape)
+    area = math.prod(cube.image.shape)
     limits.check_limit(area, limits.MAX_CHANNEL_PIXELS, "pixels a channel", "use a moment map")
     velocity = _velocities(cube)
     width = np.abs(np.gradient(velocity))
@@ -140,7 +141,7 @@ def _noise(
     for lag, found in along_spectrum.items():
         weight += 2 * np.mean(found or [0.0]) * np.sum(widths[lag:] * widths[:-lag])
     error = np.sqrt(weight * power / np.where(count, count, np.nan))
-    neighbours = np.mean(across_sky)  # exp(−1/4σ²)
+    neighbours = float(np.mean(across_sky))  # exp(−1/4σ²)
     return error, float(
         np.sqrt(-0.25 / np.log(min(neighbours, 0.9999)))
     ) if neighbours > 0.05 else 0.0

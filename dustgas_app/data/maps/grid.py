@@ -90,7 +90,7 @@ def _check_overlap(maps: Sequence[SkyMap]) -> None:
         row[:] = inside.reshape(len(maps), -1).any(axis=1)
     meets |= meets.T
     if not meets.all():
-        stray = len(maps) - 1 - np.argmin(meets.sum(axis=1)[::-1])
+        stray = len(maps) - 1 - int(np.argmin(meets.sum(axis=1)[::-1]))
         other = maps[int(np.argmin(meets[stray]))]
         raise InputError(
             f"{maps[stray].path.name} does not overlap {other.path.name} on the sky: leave one out"

@@ -1,5 +1,6 @@
 """Convolution kernels that the user supplies, such as those of Aniano et al. (2011)."""
 
+import math
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
@@ -35,7 +36,7 @@ def read_kernel(path: Path) -> Kernel:
     with about(path), ExitStack() as stack:
         hdus = open_fits(path, stack)
         image = Image(path=path, hdus=hdus, number=choose_hdu(hdus, None))
-        limits.check_limit(np.prod(image.shape), limits.MAX_CHANNEL_PIXELS, "pixels", "trim it")
+        limits.check_limit(math.prod(image.shape), limits.MAX_CHANNEL_PIXELS, "pixels", "trim it")
         header, weights = image.header, np.nan_to_num(image[:, :])
         degrees = header.get("CD1_1") or header.get("CDELT1", 0) * header.get("PC1_1", 1)
         scale = 1 if str(header.get("CUNIT1", "")).lower().startswith("arcsec") else 3600

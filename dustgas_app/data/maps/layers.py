@@ -98,15 +98,15 @@ def final_noise(regridded: Regridded, sky: np.ndarray | None) -> np.ndarray:
     if sky is not None:
         found = measure_sky((values[sky] - measure_sky(values[sky]).level) / shape[sky])
         # A CO map blanked to zero keeps only its detections, which are not sky.
-        if source.is_co and np.sum(values[sky] < 0) < 0.2 * found.count:
+        if source.is_co and np.sum(values[sky] < 0) < 0.2 * found.pixels:
             found = Sky(np.nan, np.nan, 0)
     if has_errors:
         ratio = max(found.scatter, np.sqrt(white_share))
-        if found.count >= SKY_PIXELS_TO_CHECK_ERRORS and abs(np.log(ratio)) > found.count**-0.5:
+        if found.pixels >= SKY_PIXELS_TO_CHECK_ERRORS and abs(np.log(ratio)) > found.pixels**-0.5:
             source.notes.append(f"{name}: errors × {ratio:.3g}, to match the scatter of empty sky.")
             return noise * ratio
         return noise
-    if found.count >= (3 if source.options.sky else FEWEST_SKY_PIXELS):
+    if found.pixels >= (3 if source.options.sky else FEWEST_SKY_PIXELS):
         source.notes.append(f"{name}: noise {found.scatter:.3g} {unit}, from empty sky.")
         return shape * found.scatter
     if not np.isfinite(noise).any():

@@ -165,7 +165,7 @@ class SkyMap:
             return float(given)
         if given is None and self.own.error_hdu is None:
             beside = None if self.is_cube else error_beside(self.image)
-            return beside and self._error_map(beside)
+            return self._error_map(beside) if beside else None
         path = Path(given).expanduser() if given else self.path
         with about(path):
             hdus = open_fits(path, stack) if given else self.hdus

@@ -66,7 +66,7 @@ def role_of(heading: str, chosen: Mapping[str, str]) -> Role | None:
         if _simple(own) in (_simple(heading), _simple(name)):
             return standard_role(standard)
     role = _usual_role(_simple(name), unit is not None)
-    return None if role in map(standard_role, chosen) else role
+    return None if role in [standard_role(name) for name in chosen] else role
 
 
 def standard_role(heading: str) -> Role:
@@ -97,8 +97,8 @@ def _usual_role(name: str, has_unit: bool) -> Role | None:
             return Role(role)
     if what := _measured(name):
         return Role(what)
-    for pattern in (ERROR_SUFFIX, ERROR_PREFIX):
-        if (found := pattern.fullmatch(name)) and (what := _measured(found[1])):
+    for marker in (ERROR_SUFFIX, ERROR_PREFIX):
+        if (found := marker.fullmatch(name)) and (what := _measured(found[1])):
             return Role(what, "error")
     if (found := re.fullmatch(rf"({_FLUX})_?(?:{_ERROR})_?(.+)", name)) and (
         what := _measured(found[2])

@@ -28,7 +28,7 @@ Rows = list[tuple[int, list[str]]]  # line number and cells
 
 
 def read_table(path: Path, chosen: Mapping[str, str], hdu: int | str | None) -> Table:
-    """`meta["lines"]` holds each row's line in a text file, and `meta["notes"]` what was skipped."""
+    """`meta["lines"]` holds each row's line in the file, and `meta["notes"]` what was skipped."""
     limits.check_limit(path.stat().st_size, limits.MAX_TABLE_BYTES, "bytes of table", "split it")
     start = first_bytes(path)
     if start.startswith(b"SIMPLE"):
@@ -168,7 +168,8 @@ def _from_rows(rows: Rows, chosen: Mapping[str, str]) -> Table:
     while not headings[-1]:
         headings = headings[:-1]
     used = [n for n, heading in enumerate(headings) if heading and role_of(heading, chosen)]
-    units, notes, kept = [""] * len(headings), [], []
+    units, notes = [""] * len(headings), []
+    kept: Rows = []
     for line, cells in rows[1:]:
         filled = [cell for cell in cells if cell]
         if (

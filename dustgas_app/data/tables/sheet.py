@@ -38,7 +38,9 @@ class Sheet:
         return role in self.columns
 
     def text(self, role: Role) -> np.ndarray:
-        return np.strings.strip(np.ma.filled(np.ma.asarray(self.columns[role]).astype(str), ""))
+        column = self.columns[role]
+        cells = np.strings.strip(np.asarray(column).astype(str))
+        return np.where(np.ma.getmaskarray(column), "", cells)
 
     def constant(self, name: str) -> str | None:
         """The one value of a column such as `unit`, which repeats it on every row."""
@@ -57,7 +59,7 @@ class Sheet:
         """NaN where blank."""
         column = self.columns[role]
         if column.dtype.kind in "iuf":
-            values = np.ma.filled(np.ma.array(column, float, subok=False), np.nan).view(np.ndarray)
+            values = np.where(np.ma.getmaskarray(column), np.nan, np.asarray(column, float))
         else:
             values = self._parsed(role)
         placeholder = np.isclose(values[:, None], numbers.SENTINELS, rtol=1e-7).any(axis=1)
