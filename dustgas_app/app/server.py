@@ -1,0 +1,71 @@
+"""Serving the app: a page for each browser tab, released when the tab goes."""
+
+from collections.abc import Callable
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+import panel as pn
+
+from dustgas_app.app.access import Access
+from dustgas_app.app.explorer import Explorer
+from dustgas_app.app.recipe import Recipe
+from dustgas_app.app.recovery import forget_old_tabs, remembered
+from dustgas_app.errors import InputError
+
+TITLE = "dustgas"
+LEARN = "dustgas_app.app.learn"
+
+
+def explorer_page(data: Any, recipe: Recipe | None, access: Access, links: dict[str, str]) -> Any:
+    """One tab's Explorer. `data` are immutable, so tabs may share them."""
+    pn.extension("filedropper", reconnect=True)
+    explorer = Explorer(data, recipe=recipe, access=access, links=links)
+    page = explorer.__panel__()
+    page.append(remembered(explorer.state))
+    pn.state.on_session_destroyed(lambda _: explorer.close())
+    return page
+
+
+def routes(data: Any, recipe: Recipe | None, access: Access) -> dict[str, Callable[[], Any]]:
+    """Each page's URL, and the function that builds it. Every page but the first gets a link."""
+    others: dict[str, Callable[[], Any]] = {}
+    if find_spec(LEARN) is not None:
+        others["/learn"] = lambda: import_module(LEARN).Learn()
+    links = {url[1:].capitalize(): url[1:] for url in others}
+    return {"/": lambda: explorer_page(data, recipe, access, links), **others}
+
+
+def serve(
+    pages: dict[str, Callable[[], Any]],
+    *,
+    address: str,
+    port: int,
+    origins: list[str],
+    show: bool,
+    **options: Any,
+) -> None:
+    """Run until interrupted. `options` go to Panel's server."""
+    local = [f"{host}:{port}" for host in ("localhost", "127.0.0.1")]
+    named = [f"{address}:{port}"] if ":" not in address else []
+    forget_old_tabs()
+    try:
+        server = pn.serve(
+            pages,  # type: ignore[arg-type]
+            address=address,
+            port=port,
+            websocket_origin=[*local, *named, *origins],
+            title=TITLE,
+            show=show,
+            start=False,
+            verbose=False,
+            location=False,
+            **options,
+        )
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen on {address} port {port} ({error.strerror}): choose another with --port"
+        ) from None
+    host = "localhost" if address in ("127.0.0.1", "0.0.0.0") else address
+    print(f"dustgas is at http://{host}:{port}/ (Ctrl-C stops it)", flush=True)
+    server.run_until_shutdown()  # type: ignore[union-attr]
