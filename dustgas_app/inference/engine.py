@@ -59,8 +59,8 @@ class Engine:
         self._arrays = self.to_device(self.arrays)
         with jax.enable_x64(self.double):
             small = self.to_device((problem.start, self._resized(problem.arrays, 1)))
-            z, self.start_params = jax.device_get(to_vector(self.model, *small))
-        self.start = State(z, self.cast(_pad(problem.start_pixels, self.size)))
+            z, mixing, self.start_params = jax.device_get(to_vector(self.model, *small))
+        self.start = State(z, self.cast(_pad(problem.start_pixels, self.size)), mixing)
         bands, errors = self.arrays.loading.shape
         self.start_tuning = Tuning(
             anchor=make_anchor(self.model, self.start_params, self.start.u, 0, self.arrays),

@@ -57,6 +57,7 @@ class Sweeps(NamedTuple):
 class State(NamedTuple):
     z: Array
     u: Array
+    mixing: Params
 
 
 class Outcome(NamedTuple):
@@ -95,13 +96,15 @@ def _choose(condition: Array, new: Any, old: Any) -> Any:
     return jax.tree.map(lambda a, b: jnp.where(condition, a, b), new, old)
 
 
-def _draw_hidden(model: Model, key: Array, params: Params, u: Array, arrays: Arrays) -> Hidden:
-    population_key, noise_key = jax.random.split(key)
-    residual, variance = model.residual(params, u, arrays)
-    return Hidden(
-        model.population.draw_hidden(population_key, params, u),
-        model.noise.draw_weights(noise_key, params, arrays.present * residual**2 / variance),
-    )
+def _draw_hidden(
+    model: Model, key: Array, params: Params, state: State, arrays: Arrays
+) -> tuple[Hidden, Params]:
+    population_key, mixing_key, noise_key = jax.random.split(key, 3)
+    residual, variance = model.residual(params, state.u, arrays)
+    squared, counted = jnp.minimum(residual**2 / variance, 1e20), arrays.present * arrays.live
+    mixing = model.noise.update_mixing(mixing_key, state.mixing, squared, counted, arrays.priors)
+    weights = model.noise.draw_weights(noise_key, mixing, squared)
+    return Hidden(model.population.draw_hidden(population_key, params, state.u), weights), mixing
 
 
 def ln_proposal(epsilon: Array) -> Array:
@@ -135,9 +138,10 @@ def run_sweeps(model: Model, state: State, moves: Moves, tuning: Tuning, arrays:
     """One program serves the warm-up and the sampling, since compiling takes longer than either."""
 
     def sweep(index: Array, carried: tuple[Outcome, Params]) -> tuple[Outcome, Params]:
-        ((z, u), sweeps, kept, _), params = carried
+        (state, sweeps, kept, _), params = carried
+        z, u, _ = state
         hidden_key, pixel_key = jax.random.split(jax.random.wrap_key_data(moves.seed[index]))
-        hidden = _draw_hidden(model, hidden_key, params, u, arrays)
+        hidden, mixing = _draw_hidden(model, hidden_key, params, state, arrays)
         point, terms = linearise(model, params, hidden, tuning.anchor, arrays)
         gaussian = Gaussian.of(terms)
         density = partial(model.ln_pixel_density, params, hidden, arrays=arrays)
@@ -170,14 +174,14 @@ def run_sweeps(model: Model, state: State, moves: Moves, tuning: Tuning, arrays:
         gain = new_value - value + (momentum @ momentum - new_momentum @ new_momentum) / 2
         z, u, params = _choose(gain > moves.threshold[index], (new_z, *moved), (z, u, params))
 
-        seen = Sweeps(z, gain, gradient, end_gradient, model.record(params, u, arrays))
+        seen = Sweeps(z, gain, gradient, end_gradient, model.record(params | mixing, u, arrays))
         sweeps = jax.tree.map(lambda every, one: every.at[index].set(one), sweeps, seen)
         kept = kept.at[moves.slot[index]].set(u, mode="drop")
-        return Outcome(State(z, u), sweeps, kept, point + gaussian.colour(0.0)), params
+        return Outcome(State(z, u, mixing), sweeps, kept, point + gaussian.colour(0.0)), params
 
-    z, u = state
+    z, u, mixing = state
     params, _ = shared_parameters(model, z, tuning, arrays)
-    one = Sweeps(z, z[0], z, z, model.record(params, u, arrays))
+    one = Sweeps(z, z[0], z, z, model.record(params | mixing, u, arrays))
     sweeps = jax.tree.map(lambda x: jnp.broadcast_to(x, (MAX_SWEEPS, *x.shape)), one)
     kept = jnp.zeros((kept_slots(u.shape[1]), *u.shape), u.dtype)
     return lax.fori_loop(0, moves.count, sweep, (Outcome(state, sweeps, kept, u), params))[0]

@@ -56,9 +56,12 @@ class Model:
         return isinstance(self.calibration, calibration.InstrumentAndBandCalibration)
 
     def sample_source(self, arrays: Arrays) -> Params:
-        """Every shared parameter but the calibration."""
+        """The parameters of the population and of the noise's width."""
         params = self.population.sample_parameters(arrays.priors)
         return params | self.noise.sample_parameters(arrays.priors)
+
+    def sample_mixing(self, arrays: Arrays) -> Params:
+        return self.noise.sample_mixing(arrays.priors)
 
     def sample_calibration(self, arrays: Arrays) -> Params:
         return {"ln_calibration": self.calibration.sample(arrays.loading)}
@@ -66,6 +69,7 @@ class Model:
     def __call__(self, arrays: Arrays) -> None:
         """The whole model, for NumPyro's own samplers."""
         params = self.sample_source(arrays) | self.sample_calibration(arrays)
+        params |= self.sample_mixing(arrays)
         with numpyro.plate("pixel", len(arrays.live)):
             u = numpyro.sample("u", self.population.distribution(params)).T
         residual, variance = self.residual(params, u, arrays)
@@ -126,7 +130,6 @@ class Model:
         """ln p(data, u, hidden | params) for each pixel, apart from terms in `hidden` alone."""
         residual, variance = self.residual(params, u, arrays)
         rows = -(hidden.weights * residual**2 / variance + jnp.log(variance / arrays.width**2)) / 2
-        rows += self.noise.ln_weight_prior(params, hidden.weights)
         population = self.population.ln_density(params, hidden.population, u)
         return population + (arrays.present * rows).sum(0)
 

@@ -38,9 +38,12 @@ class Noise:
     """Gaussian noise on linear flux."""
 
     logarithmic: ClassVar[bool] = False
-    weighted: ClassVar[bool] = False
 
     def sample_parameters(self, priors: Params) -> Params:
+        return {}
+
+    def sample_mixing(self, priors: Params) -> Params:
+        """Parameters on which only the weights depend."""
         return {}
 
     def start(self) -> Params:
@@ -74,9 +77,11 @@ class Noise:
         """Weights given the squared standard residuals."""
         return 1.0
 
-    def ln_weight_prior(self, params: Params, weights: Array) -> Array:
-        """The part of the weights' log density that depends on the parameters."""
-        return 0.0
+    def update_mixing(
+        self, key: Array, mixing: Params, squared: Array, counted: Array, priors: Params
+    ) -> Params:
+        """A Markov step for `sample_mixing`'s parameters, with the weights integrated out."""
+        return mixing
 
 
 @dataclass(frozen=True)
@@ -90,7 +95,6 @@ class LogNormalNoise(Noise):
 class StudentNoise(Noise):
     """Student-t with three degrees of freedom (Kelly et al. 2012)."""
 
-    weighted = True
     df: ClassVar[int] = 3
 
     def standard_distribution(self, params: Params) -> dist.Distribution:
@@ -110,17 +114,21 @@ class RobustNoise(Noise):
     The wide errors are Cauchy, so that no value is wild enough to pull on the fit.
     """
 
-    weighted = True
     wide: ClassVar[float] = 10.0  # core widths
 
     def sample_parameters(self, priors: Params) -> Params:
         # Only its square matters, and with a sign it passes smoothly through zero.
         excess = numpyro.sample("signed_excess", dist.Normal(0, priors["excess_noise"]))
-        share = numpyro.sample("share", dist.Beta(1.0, 1 / priors["outlier_share"] - 1))
-        return {"excess_noise": jnp.abs(excess), "outlier_share": share}
+        return {"excess_noise": jnp.abs(excess)}
+
+    def _share_prior(self, priors: Params) -> dist.Distribution:
+        return dist.Beta(1.0, 1 / priors["outlier_share"] - 1)
+
+    def sample_mixing(self, priors: Params) -> Params:
+        return {"outlier_share": numpyro.sample("outlier_share", self._share_prior(priors))}
 
     def start(self) -> Params:
-        return {"signed_excess": 0.03, "share": 0.003}
+        return {"signed_excess": 0.03, "outlier_share": 0.003}
 
     def variance(self, params: Params, expected: Array, width: Array, is_dust: Array) -> Array:
         return width**2 + (params["excess_noise"] * is_dust * expected) ** 2
@@ -136,13 +144,30 @@ class RobustNoise(Noise):
         noise[wild] = self.wide * rng.standard_cauchy(wild.sum())
         return noise
 
-    def draw_weights(self, key: Array, params: Params, squared: Array) -> Array:
-        share, spread = params["outlier_share"], self.wide**2 + squared
-        core = (1 - share) * jnp.exp(-squared / 2) / math.sqrt(2 * math.pi)
-        tail = share * self.wide / (math.pi * spread)
-        choice, uniform = positive_uniform(key, (2, *squared.shape))
-        return jnp.where(choice * (core + tail) <= tail, -2 * jnp.log(uniform) / spread, 1.0)
+    def _core_over_wide(self, squared: Array) -> Array:
+        """The ratio of the two densities."""
+        return math.sqrt(math.pi / 2) * jnp.exp(-squared / 2) * (self.wide + squared / self.wide)
 
-    def ln_weight_prior(self, params: Params, weights: Array) -> Array:
+    def draw_weights(self, key: Array, params: Params, squared: Array) -> Array:
         share = params["outlier_share"]
-        return jnp.where(weights == 1, jnp.log1p(-share), jnp.log(share))
+        # Given that it falls below a threshold, a uniform is uniform again: one serves twice.
+        uniform = positive_uniform(key, squared.shape)
+        uniform *= 1 + self._core_over_wide(squared) * (1 - share) / share
+        return jnp.where(uniform < 1, -2 * jnp.log(uniform) / (self.wide**2 + squared), 1.0)
+
+    def update_mixing(
+        self, key: Array, mixing: Params, squared: Array, counted: Array, priors: Params
+    ) -> Params:
+        ratio = jnp.where(counted > 0, self._core_over_wide(squared), 1)
+        prior = self._share_prior(priors)
+
+        def step(share: Array, draws: Array) -> tuple[Array, None]:
+            # Steps of many sizes suit a handful of outliers and thousands alike.
+            trial = share * jnp.exp(8 * (2 * draws[0] - 1) ** 3)
+            change = (trial - share) * (1 - ratio) / (share + (1 - share) * ratio)
+            gain = jnp.log1p(change).sum() + jnp.log(trial / share)
+            gain += prior.log_prob(trial) - prior.log_prob(share)
+            return jnp.where((trial < 1) & (gain > jnp.log(draws[1])), trial, share), None
+
+        share, _ = jax.lax.scan(step, mixing["outlier_share"], positive_uniform(key, (4, 2)))
+        return {"outlier_share": share}

@@ -45,11 +45,14 @@ def from_vector(sample: Callable[[Arrays], Params], z: Array, arrays: Arrays) ->
 
 
 @partial(jax.jit, static_argnums=0)
-def to_vector(model: Model, values: Params, arrays: Arrays) -> tuple[Array, Params]:
-    """z and the parameters for these site values, with no calibration error."""
-    with TRACING, handlers.trace() as trace, handlers.substitute(data=values):
-        params = model.sample_source(arrays)
+def to_vector(model: Model, values: Params, arrays: Arrays) -> tuple[Array, Params, Params]:
+    """z, the mixing and the other parameters for these site values, with no calibration error."""
+    with TRACING, handlers.substitute(data=values):
+        mixing = model.sample_mixing(arrays)
+        with handlers.trace() as trace:
+            params = model.sample_source(arrays)
     sites = [s for s in trace.values() if s["type"] == "sample" and not s["is_observed"]]
     free = [jnp.ravel(biject_to(site["fn"].support).inv(site["value"])) for site in sites]
     bands, errors = arrays.loading.shape
-    return jnp.concatenate([*free, jnp.zeros(errors)]), params | {"ln_calibration": jnp.zeros(bands)}
+    params["ln_calibration"] = jnp.zeros(bands)
+    return jnp.concatenate([*free, jnp.zeros(errors)]), mixing, params
