@@ -19,6 +19,7 @@ _HOMES = {
     "precompile": "results.fitting",
     "zero_level_test": "results.refits",
     "Explorer": "app.explorer",
+    "Learn": "app.learn",
     "InputError": "errors",
     "Observations": "data.observations",
     "FileInfo": "data.inspection",
