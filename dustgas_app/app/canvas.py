@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import holoviews as hv
 import numpy as np
 import panel as pn
+import param
 from bokeh import events, models
 
+from dustgas_app.app.repaint import repaint, structure
 from dustgas_app.plots import marks
 from dustgas_app.plots.marks import Limits
 
@@ -24,14 +26,23 @@ class Gestures:
     moved: Callable[[], None] | None = None
 
 
-def _structure(plot: hv.Overlay) -> list[Any]:
-    """Plots that agree in this can share a Bokeh figure."""
-    layers = [(type(layer), layer.label, marks.options(layer).get("clabel")) for layer in plot]
-    return [*layers, "xticks" in marks.options(plot)]
+def _in_one_message(handler: Callable[[Any], None]) -> Callable[[Any], None]:
+    """So that the browser repaints once for a gesture, and not once for each view."""
+
+    def handle(event: Any) -> None:
+        with pn.io.unlocked():
+            handler(event)
+
+    return handle
+
+
+class _Rendered(NamedTuple):
+    plot: Any  # HoloViews' own, whose `state` is the Bokeh figure
+    sources: dict[str, Any]  # of the marks
 
 
 class Canvas:
-    """Besides the plot it draws `marks`, which change too often to go through HoloViews.
+    """Besides the plot it draws `marks`, such as a highlight, which change without it.
 
     `decorate(figure)` adds their renderers to a new figure and returns their sources by name.
     """
@@ -51,8 +62,7 @@ class Canvas:
         self._home: View = (0, 1), (0, 1)
         self._aspect = 1.0
         self._marks: dict[str, dict[str, Any]] = {}
-        self._figures: dict[Any, dict[str, Any]] = {}  # a notebook may show the app twice
-        self._pipe: Any = None
+        self._rendered: list[_Rendered] = []  # a notebook may show the app twice
         self._structure: list[Any] = []
         self._look: dict[str, Any] = {}
 
@@ -76,33 +86,42 @@ class Canvas:
         live = {name: value for name, value in look.items() if name not in ("width", "height")}
         live |= {"responsive": True, "title": "", "hooks": [self._hook]}
         plot = hv.Overlay(list(plot)).opts(**live, default_tools=[], backend="bokeh")
-        if (structure := _structure(plot)) == self._structure:
-            self._pipe.send(plot)
+        if self._structure != (new := structure(plot)):
+            self._structure, self._rendered = new, []
+            self.pane.object = plot
             return
-        self._structure, self._pipe = structure, hv.streams.Pipe(plot)
-        self._figures.clear()
-        self.pane.object = hv.DynamicMap(lambda data: data, streams=[self._pipe])
+        with pn.io.unlocked():
+            for rendered in self._rendered:
+                repaint(rendered.plot, self.pane.object, plot)
+                self._set_ranges(rendered.plot.state)
+        with param.discard_events(self.pane):
+            self.pane.object = plot
+        pn.io.push_notebook(self.pane)
 
     def mark(self, **columns: dict[str, Any]) -> None:
         self._marks |= columns
         with pn.io.unlocked():
-            for sources in self._figures.values():
+            for rendered in self._rendered:
                 for name, data in columns.items():
-                    sources[name].data = data
+                    rendered.sources[name].data = data
         pn.io.push_notebook(self.pane)
 
     def _hook(self, plot: Any, element: Any) -> None:
-        figure = plot.state
-        if figure not in self._figures:
-            marks.plain_axes(plot, element)
-            self._equip(figure)
+        marks.plain_axes(plot, element)
+        self._equip(figure := plot.state)
+        self._set_ranges(figure)
+        sources = self._decorate(figure) if self._decorate else {}
+        for name, data in self._marks.items():
+            sources[name].data = data
+        self._rendered.append(_Rendered(plot, sources))
+
+    def _set_ranges(self, figure: Any) -> None:
         for span, shown, home in zip(
             (figure.x_range, figure.y_range), self.view(), self._fitted(self._home), strict=True
         ):
             span.update(start=shown[0], end=shown[1], reset_start=home[0], reset_end=home[1])
 
     def _equip(self, figure: Any) -> None:
-        # Ranges of our own, which HoloViews does not reset at each update.
         figure.update(name=self.name, x_range=models.Range1d(), y_range=models.Range1d())
         figure.update(min_border_left=52, min_border_right=6, min_border_top=3, min_border_bottom=3)
         figure.update(
@@ -111,9 +130,6 @@ class Canvas:
             toolbar_location=None,
             lod_threshold=None,
         )
-        self._figures[figure] = sources = self._decorate(figure) if self._decorate else {}
-        for name, data in self._marks.items():
-            sources[name].data = data
         if self._gestures is None:
             return
         lasso = models.LassoSelectTool(renderers=[], continuous=False)
@@ -124,9 +140,9 @@ class Canvas:
         figure.add_tools(*selecting, pan, wheel, models.ResetTool())
         figure.toolbar.update(logo=None, active_drag=[*selecting, pan][0], active_scroll=wheel)
         figure.toolbar_location = "right"
-        figure.on_event(events.Tap, self._clicked)
-        figure.on_event(events.SelectionGeometry, self._enclosed)
-        figure.on_event(events.RangesUpdate, self._zoomed)
+        figure.on_event(events.Tap, _in_one_message(self._clicked))
+        figure.on_event(events.SelectionGeometry, _in_one_message(self._enclosed))
+        figure.on_event(events.RangesUpdate, _in_one_message(self._zoomed))
         if self.square_pixels:
             for side in "inner_width", "inner_height":
                 figure.on_change(side, lambda attr, old, new: self._resized(figure))

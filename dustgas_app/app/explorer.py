@@ -57,9 +57,9 @@ class Explorer(pn.viewable.Viewer):
         fit = None if isinstance(data, Observations) else data
         if fit is not None and not hasattr(fit, "posterior"):
             raise InputError("Explorer takes what load, simulate, fit or open_fit returns")
-        self.state = State(
-            fit.data if fit else data, recipe, access or Access(anywhere=not _served())
-        )
+        data = fit.data if fit else data
+        access = access or Access(anywhere=not _served())
+        self.state = State(data, recipe and recipe.giving(data), access)
         if recipe is not None and recipe.files:
             self.state.draft = recipe
         if fit is not None:
@@ -152,7 +152,7 @@ class Explorer(pn.viewable.Viewer):
     def __panel__(self) -> pn.Column:
         if self._layout is None:
             self._layout = self._build()
-            fitting.precompile(self.state)
+            fitting.keep_compiled(self.state)
         return self._layout
 
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
@@ -195,7 +195,8 @@ class Explorer(pn.viewable.Viewer):
         def name_data(*_: Any) -> None:
             data = self.state.data
             simulated = theme.badge("simulated", "caution") if data.truth else ""
-            title.object = f'<div class="line">{simulated}{escape(data.label)}</div>'
+            warned = theme.badge("warnings under Data", "caution") * bool(data.warnings)
+            title.object = f'<div class="line">{simulated}{warned}{escape(data.label)}</div>'
 
         def show_plots(*_: Any) -> None:
             if tabs.value in ("Data", "Export"):
@@ -205,7 +206,7 @@ class Explorer(pn.viewable.Viewer):
         self.state.param.watch(name_data, "data")
         self.state.param.watch(show_plots, "fit_started")
         links = [
-            theme.html(f'<a href="{escape(url)}" target="_blank">{escape(label)}</a>', width=40)
+            theme.html(f'<a href="{url}" target="_blank">{label} ↗</a>', "link", width=52)
             for label, url in self._links.items()
         ]
         brand = theme.html("<h1>dustgas</h1>", width=78)

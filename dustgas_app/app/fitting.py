@@ -4,9 +4,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 import dustgas_app as dg
+from dustgas_app.app import picking
 from dustgas_app.app.jobs import COMPILING, FITS, Job
 from dustgas_app.app.state import HIGHLIGHT, PICK, State, unused_name
 from dustgas_app.app.workspace import Result, same_rows
@@ -17,6 +16,7 @@ from dustgas_app.plots import memo
 from dustgas_app.plots.estimates import Estimates
 
 PREVIEW_INTERVAL = 2.0  # seconds, at least
+SETTLING = 1.5  # seconds without a change, before compiling for it
 MAX_QUEUED = 8
 MAX_KEPT = 30
 SLOW_TO_SUMMARISE = 3000  # pixels
@@ -101,8 +101,8 @@ def keep(state: State, result: Result) -> None:
     # Now the lasso explores the result, unless the user is already picking the next region.
     if state.target == PICK and not state.staleness(result) and not state.jobs.of_kind("fit"):
         state.param.update(target=HIGHLIGHT, mode="Replace")
-    if state.focus is None:
-        state.focus = int(np.nanargmax(state.known.hb(result.fit.power_name)))
+    if state.focus not in result.fit.pixels:
+        state.focus = picking.clearest(result.fit.data.select(result.fit.pixels))
 
 
 def _warm(fit: Any) -> None:
@@ -169,11 +169,19 @@ def delete(state: State, result: Result) -> None:
         state.show(None)
 
 
-def precompile(state: State) -> None:
-    """Compile while the user is still looking at the map."""
-    data, settings = state.data, state.settings
+def keep_compiled(state: State) -> None:
+    """Compile for the pixels and settings on screen, while the user is still looking at them."""
 
-    def work(_: Job) -> None:
-        dg.precompile(data, **settings.changed())
+    def precompile(*_: Any) -> None:
+        data, settings = state.data, state.settings
 
-    state.jobs.submit(COMPILING, Job(name="Compiling", kind="compile", work=work), supersede=True)
+        def work(job: Job) -> None:
+            if not job.cancel.wait(SETTLING):
+                dg.precompile(data, **settings.changed())
+
+        job = Job(name="Compiling", kind="compile", work=work)
+        state.jobs.submit(COMPILING, job, supersede=True)
+
+    state.param.watch(precompile, ["data", "settings"])
+    if state.shown is None:
+        precompile()

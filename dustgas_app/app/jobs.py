@@ -198,7 +198,8 @@ class Jobs(param.Parameterized):
         try:
             while self._jobs:
                 await asyncio.sleep(POLL)
-                self.poll()
+                with pn.io.unlocked():  # one message, and so one repaint
+                    self.poll()
         finally:
             self._polling = False
 

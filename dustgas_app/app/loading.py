@@ -145,8 +145,7 @@ def prepare(state: State, recipe: Recipe | None = None) -> None:
     def done(loaded: Any) -> None:
         portable = recipe.portable(state.scratch / "uploads")
         if isinstance(loaded, Observations):
-            state.adopt(loaded, portable, target=PICK, mode="Replace")
-            fitting.precompile(state)
+            state.adopt(loaded, portable.giving(loaded), target=PICK, mode="Replace")
         else:
             name = fitting.default_name(loaded.data, loaded.settings)
             fitting.take_in(state, Result(name, loaded, portable))

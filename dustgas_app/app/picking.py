@@ -40,6 +40,12 @@ def nearest(at: Positions, x: float, y: float, view: tuple[Limits, Limits]) -> i
     return int(at.rows[distance.argmin()]) if distance.min() < 0.08 else None
 
 
+def clearest(data: Observations) -> int | None:
+    """The row to fit that has the highest S/N."""
+    ratio = np.where(data.mask, signal_to_noise(Estimates(data)), np.nan)
+    return int(np.nanargmax(ratio)) if np.isfinite(ratio).any() else None
+
+
 def above(data: Observations, quantity: str, threshold: float) -> np.ndarray:
     """The mask of rows where one of `THRESHOLDS` exceeds a value."""
     if quantity == "Mean S/N":

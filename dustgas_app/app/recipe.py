@@ -1,5 +1,6 @@
 """How data were made, so that they can be made again, here or in a script."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -41,6 +42,7 @@ class Recipe:
     options: dict[str, Any] = field(default_factory=dict)
     regions: tuple[Region, ...] = ()  # drawn on the map
     simulation: str | None = None
+    default_mask: str = field(default="", compare=False)  # a digest of the mask that it gives
 
     @classmethod
     def read(cls, saved: dict[str, Any] | None) -> "Recipe | None":
@@ -117,6 +119,10 @@ class Recipe:
             return dg.simulate(self.simulation)
         return dg.load(list(self.files), **self.arguments())
 
+    def giving(self, data: Observations) -> "Recipe":
+        """Notes the mask that it gave, which a script then need not spell out."""
+        return replace(self, default_mask=_digest(data.mask))
+
     def code(self) -> str:
         """A Python expression for the data."""
         if self.simulation is not None:
@@ -138,6 +144,10 @@ class Recipe:
         return replace(self, files=tuple(map(bare, self.files)), options=bare(self.options))
 
 
+def _digest(mask: np.ndarray) -> str:
+    return hashlib.sha256(mask.tobytes()).hexdigest()
+
+
 def call(function: str, /, *arguments: Any, **keywords: Any) -> str:
     """Values are written by `repr`, so that no name can become code."""
     parts = [*map(repr, arguments), *(f"{name}={value!r}" for name, value in keywords.items())]
@@ -153,25 +163,27 @@ class Code(str):
         return str(self)
 
 
+def _selecting(mask: np.ndarray) -> list[str]:
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+    runs = [f"{start}:{stop}," for start, stop in edges]
+    rows = ["    " + " ".join(runs[at : at + 4]) for at in range(0, len(runs), 4)]
+    return ["data = data.select(np.r_[", *rows, "])"]
+
+
 def script(fit: Any, recipe: Recipe | None) -> str:
     """Python that reproduces a fit."""
-    edges = np.flatnonzero(np.diff(fit.data.mask, prepend=False, append=False)).reshape(-1, 2)
-    runs = [f"{start}:{stop}," for start, stop in edges]
-    rows = ["    " + " ".join(runs[at : at + 7]) for at in range(0, len(runs), 7)]
     settings = fit.settings.changed() | {"seed": fit.settings.seed}
     if "dust" in settings:
         settings["dust"] = Code(f"dg.{settings['dust']!r}")
     source = recipe.code() if recipe else 'dg.load("fit.nc")  # download the fit: it holds its data'
+    picked = recipe is not None and recipe.default_mask != _digest(fit.data.mask)
     lines = [
-        "import numpy as np",
-        "",
+        *(["import numpy as np", ""] if picked else []),
         "import dustgas_app as dg",
         "",
         f"data = {source}",
-        "rows = np.r_[",
-        *rows,
-        "]",
-        f"fit = {call('dg.fit', Code('data.select(rows)'), **settings)}",
+        *(_selecting(fit.data.mask) if picked else []),
+        f"fit = {call('dg.fit', Code('data'), **settings)}",
         "print(fit.verdict)",
         "print(fit.summary())",
     ]

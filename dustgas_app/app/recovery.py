@@ -50,7 +50,7 @@ def remembered(state: State) -> TabMemory:
     token = secrets.token_hex(16)  # never the previous one, which a duplicated tab would share
 
     def save(*_: Any) -> None:
-        if not state.results and not memory.token:
+        if not (state.results or memory.token or state.jobs.of_kind("fit")):
             return
         space = state.workspace()
 
@@ -82,7 +82,8 @@ def remembered(state: State) -> TabMemory:
         if state.shown is None or not state.shown.fit.provisional:
             save()
 
-    state.param.watch(save, "results")
+    # A fit may finish while the connection is down, so the browser gets its token at the start.
+    state.param.watch(save, ["results", "fit_started"])
     state.param.watch(save_if_settled, ["shown", "recipe"])
     memory.param.watch(restore, "previous")
     return memory

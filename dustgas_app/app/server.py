@@ -1,8 +1,6 @@
 """Serving the app: a page for each browser tab, released when the tab goes."""
 
 from collections.abc import Callable
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import panel as pn
@@ -14,7 +12,7 @@ from dustgas_app.app.recovery import forget_old_tabs, remembered
 from dustgas_app.errors import InputError
 
 TITLE = "dustgas"
-LEARN = "dustgas_app.app.learn"
+ABANDONED_AFTER = 60  # seconds without a connection, which outlasts a change of network
 
 
 def explorer_page(data: Any, recipe: Recipe | None, access: Access, links: dict[str, str]) -> Any:
@@ -27,13 +25,18 @@ def explorer_page(data: Any, recipe: Recipe | None, access: Access, links: dict[
     return page
 
 
+def learn_page() -> Any:
+    from dustgas_app.app.learn import Learn
+
+    return Learn()
+
+
 def routes(data: Any, recipe: Recipe | None, access: Access) -> dict[str, Callable[[], Any]]:
-    """Each page's URL, and the function that builds it. Every page but the first gets a link."""
-    others: dict[str, Callable[[], Any]] = {}
-    if find_spec(LEARN) is not None:
-        others["/learn"] = lambda: import_module(LEARN).Learn()
-    links = {url[1:].capitalize(): url[1:] for url in others}
-    return {"/": lambda: explorer_page(data, recipe, access, links), **others}
+    """Each page's URL, and the function that builds it."""
+    return {
+        "/": lambda: explorer_page(data, recipe, access, {"Learn": "learn"}),
+        "/learn": learn_page,
+    }
 
 
 def serve(
@@ -59,7 +62,7 @@ def serve(
             show=show,
             start=False,
             verbose=False,
-            location=False,
+            unused_session_lifetime_milliseconds=1000 * ABANDONED_AFTER,
             **options,
         )
     except OSError as error:

@@ -98,8 +98,8 @@ class State(param.Parameterized):
         if self.data is None or not same_rows(self.data, data):
             self.history.clear()
             nothing = np.zeros(len(data), bool)
-            fresh = {"selection": nothing, "focus": None, "pins": (), "shown": None, "target": PICK}
-            changes = fresh | changes
+            fresh = {"selection": nothing, "pins": (), "shown": None, "target": PICK}
+            changes = fresh | {"focus": picking.clearest(data)} | changes
         if self.data is not None and self.data.band_names != data.band_names:
             changes.setdefault("settings", replace(self.settings, bands=None, calibration={}))
         self._change(data=data, recipe=recipe, **changes)

@@ -49,12 +49,10 @@ def section(title: str, *parts: Any, **params: Any) -> pn.Column:
     return column(html(f"<h2>{title}</h2>"), *parts, classes="card padded", **params)
 
 
-def disclosure(label: str, build: Callable[[], Any], width: int, *classes: str) -> pn.Column:
+def disclosure(label: str, build: Callable[[], Any], width: int) -> pn.Column:
     """A button whose panel floats over the page, and is built when first opened."""
     toggle = pn.widgets.Toggle(label=f"{label} ▾", margin=0)
-    panel = column(
-        classes=f"popover {' '.join(classes)}", visible=False, width=width, sizing_mode=None
-    )
+    panel = column(classes="popover", visible=False, width=width, sizing_mode=None)
 
     def show(event: Any) -> None:
         if not len(panel):

@@ -85,9 +85,14 @@ class Estimates:
         return power_name(self.data)
 
     @property
+    def main_quantities(self) -> list[str]:
+        """Those of Shetty's Figure 14."""
+        return ["T", "beta", self.power, self.amount, *["log_co"] * (self.data.co is not None)]
+
+    @property
     def quantities(self) -> list[str]:
-        names = ["T", "beta", self.power, self.amount, self.column]
-        return list(dict.fromkeys(names + ["log_co"] * (self.data.co is not None)))
+        fitted = self.fit.quantities if self.fit is not None else ()
+        return list(dict.fromkeys([*self.main_quantities, self.column, *fitted]))
 
     def _first(self, *names: str) -> str:
         known = self.fit.quantities if self.fit is not None else self.chi2

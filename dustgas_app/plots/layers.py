@@ -56,7 +56,7 @@ def layers(known: Estimates) -> dict[str, Layer]:
             found[f"HB {symbol} uncertainty"] = Layer(
                 style.with_unit(f"sd of {symbol}", spread), partial(known.statistic, name, "sd")
             )
-        if known.chi2 is not None and name != "log_co":
+        if known.chi2 is not None and (name in known.chi2 or name == known.column):
             found[f"χ² {symbol}"] = Layer(f"χ² {label}", partial(known.least_squares, name))
             if fit is not None:
                 label = style.with_unit(f"χ² − HB {symbol}", spread)

@@ -120,7 +120,7 @@ def enclosing(x: np.ndarray, y: np.ndarray, shares: Sequence[float] = (0.68, 0.9
     centre = np.median(sample, axis=1, keepdims=True)
     variances, axes = np.linalg.eigh(np.cov(sample))
     scale = axes * np.sqrt(np.maximum(variances, 1e-20))
-    kernel = good.sum() ** (-1 / 6)  # Scott's rule
+    kernel = 1.6 * good.sum() ** (-1 / 6)  # wider than Scott's rule, which leaves tails ragged
     white = np.linalg.solve(scale, sample - centre) / np.hypot(1, kernel)  # keeps the variance
     edges = np.linspace(-5, 5, 101)
     counts = np.histogram2d(white[1], white[0], bins=(edges, edges))[0]
@@ -191,5 +191,7 @@ def plain_axes(plot: Any, _: Any) -> None:
         axis.update(axis_label_text_font_style="normal", axis_label_standoff=3)
         axis.update(major_tick_in=5, major_tick_out=0, minor_tick_in=3, minor_tick_out=0)
         axis.update(axis_line_color="#52606D", major_label_standoff=5)
+    if np.isclose(plot.yrotation or 0, 90):
+        figure.yaxis.major_label_orientation = "parallel"  # centres the labels on their ticks
     for legend in figure.legend:
         legend.orientation = "horizontal"

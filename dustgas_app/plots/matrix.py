@@ -83,7 +83,7 @@ class _Triangle:
             np.ma.corrcoef(*(np.ma.masked_invalid(self.samples[n]) for n in pair))[0, 1]
             for pair in self.pairs
         ]
-        words = [f"r = {r:.2f}".replace("-", "−") for r in correlations]
+        words = [f"r = {r:z.2f}".replace("-", "−") for r in correlations]
         centres = np.array(above).T + 0.5
         middles = np.arange(count) + 0.5
         symbols, units = zip(*labels, strict=True)
@@ -113,8 +113,7 @@ class _Triangle:
 
 
 def _pixel_triangle(known: Estimates) -> _Triangle:
-    names = [name for name in known.quantities if name != "log_n_h"]
-    return _Triangle({name: known.best(name) for name in names})
+    return _Triangle({name: known.best(name) for name in known.main_quantities})
 
 
 def pair_positions(known: Estimates) -> Positions:

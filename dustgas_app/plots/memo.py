@@ -35,7 +35,7 @@ def binned(fit: Any, x: str, y: str) -> Any:
 
 @per_fit
 def population_paths(fit: Any) -> np.ndarray:
-    sample = fit.population_sample(20_000)
+    sample = fit.population_sample(50_000)
     return marks.enclosing(sample["T"], np.broadcast_to(sample["beta"], sample["T"].shape))
 
 

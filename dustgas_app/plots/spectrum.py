@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 CURVES = 30
+BOX_WIDTH = 1.1  # of a predictive interval, as a ratio of wavelengths
 
 
 class Spectrum:
@@ -71,11 +72,6 @@ class Spectrum:
         ylim = _flux_limits([self, *pinned])
         floor = ylim[0] / 10  # a logarithmic axis cannot reach zero
 
-        def bars(low: Any, high: Any, at: Any, colour: str, label: str = "", **look: Any) -> Any:
-            return marks.bars(
-                at, np.maximum(low, floor), at, np.maximum(high, floor), colour, label, **look
-            )
-
         layers = []
         strip = [
             marks.band(self.xlim, -2, 2, style.GUIDE, alpha=0.18),
@@ -86,11 +82,13 @@ class Spectrum:
         if self.fit is not None:
             curves = np.asarray(self.fit.sed(self.row, self.grid))
             curves = curves[marks.thinned(len(curves), CURVES)]
-            layers.append(marks.lines(self.grid, curves, style.HB, "HB", width=0.8, alpha=0.45))
+            layers.append(marks.lines(self.grid, curves, style.HB, "HB", width=0.8, alpha=0.35))
             fitted = [self.data.band_names.index(b) for b in self.fit.posterior["band"].values]
             replicas = np.asarray(self.fit.predictive(self.row))
             low, middle, high = np.percentile(replicas, [2.5, 50, 97.5], axis=0)
-            layers.append(bars(low, high, x[fitted], style.HB, "Predicted 95%", width=9, alpha=0.4))
+            boxes = x[fitted, None] * BOX_WIDTH ** np.array([-0.5, 0.5, 0.5, -0.5, -0.5])
+            heights = np.maximum(np.column_stack([low, low, high, high, low]), floor)
+            layers.append(marks.lines(boxes, heights, style.TREND, "Predicted 95%", width=1.3))
             misses.append((flux[fitted] - middle) / error[fitted])
             strip.append(marks.dots(x[fitted], misses[1], style.HB, size=6, alpha=1))
         curve = self.chi2_curve(self.grid)
@@ -99,10 +97,10 @@ class Spectrum:
             layers.append(marks.lines(other.grid, other.typical_curve(), colour, width=2))
             seen = np.where(other.flux > 0, other.flux, np.nan)
             layers.append(marks.dots(x, seen, colour, size=6, alpha=1))
-        measured: dict[str, Any] = {"edge": style.TRUTH, "size": 7, "alpha": 1.0}
+        measured: dict[str, Any] = {"edge": style.TRUTH, "size": 6, "alpha": 1.0}
         positive = np.where(flux > 0, flux, np.nan)
         layers += [
-            bars(positive - error, positive + error, x, style.TRUTH, width=1.2),
+            marks.bars(x, np.maximum(positive - error, floor), x, positive + error, style.TRUTH),
             marks.dots(x, np.where(self.used, positive, np.nan), "white", "Data", **measured),
             marks.dots(
                 x, np.where(self.used, np.nan, positive), style.GUIDE, marker="x", **measured

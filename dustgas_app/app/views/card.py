@@ -87,8 +87,10 @@ class Card(View):
         self.heading = theme.html("", "clip", height=38)
         self.hint = theme.html("", "empty", sizing_mode="stretch_both", visible=False)
         self.body = theme.column(self.canvas.pane, classes="tight")
-        top = theme.row(self.heading, *tools)
-        self.layout = theme.column(top, self.body, self.hint, classes=f"card even tight {name}")
+        parts = [self.heading, self.body, self.hint]
+        if tools:  # over the title's line, which leaves the caption the whole width
+            parts.append(theme.row(*tools, classes="tools bar", sizing_mode=None))
+        self.layout = theme.column(*parts, classes=f"card even tight {name}")
         self.follow(self.redraw, *depends)
         self.follow(self.relabel, "shown", "data", "settings")
 

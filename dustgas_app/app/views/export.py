@@ -27,7 +27,14 @@ from dustgas_app.plots.paper import FORMATS
 
 Writer = Callable[[Path], Any]
 
-
+# navigator.clipboard exists only on localhost and over HTTPS.
+COPY = """
+const box = document.body.appendChild(document.createElement("textarea"))
+box.value = code.value
+box.select()
+document.execCommand("copy")
+box.remove()
+"""
 RESULTS: dict[str, tuple[str, Callable[[Any, Path], Any]]] = {
     "fit.nc": ("Fit (netCDF)", lambda fit, path: fit.save(path)),
     "maps.fits": ("Maps (FITS)", dg.export_maps),
@@ -80,9 +87,8 @@ class ExportTab(View):
             stylesheets=[".bk-input-group {height: 100%}"],
         )
         self.copy = pn.widgets.Button(label="Copy as Python", margin=0)
-        self.copy.js_on_click(
-            {"code": self.code}, code="navigator.clipboard?.writeText(code.value)"
-        )
+        self.copy.js_on_click({"code": self.code}, code=COPY)
+        self.copy.on_click(lambda _: state.tell("The script is on the clipboard."))
         self.script = download(
             state,
             "Download the script",

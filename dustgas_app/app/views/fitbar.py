@@ -21,7 +21,7 @@ class FitBar(View):
         )
         self.cancel = theme.button("Cancel", lambda: fitting.cancel_fit(state), visible=False)
         self.status = theme.html("", "clip", "status")
-        self.fits = pn.widgets.Select(width=270, margin=0, css_classes=["fits"])
+        self.fits = pn.widgets.Select(width=320, margin=0, css_classes=["fits"])
         self.fits.param.watch(self._chosen, "value")
         settings = theme.disclosure("Settings", self._settings, 620)
         parts = self.fit, settings, self.cancel, self.status, self.fits

@@ -134,9 +134,7 @@ def more_relations(state: State) -> Group:
 
     list_quantities()
     state.param.watch(list_quantities, "known")
-    free = LinkedCard(
-        state, "any_pair", any_pair, tools=(y, theme.html("vs", width=14, margin=(6, 0)), x)
-    )
+    free = LinkedCard(state, "any_pair", any_pair, tools=(y, theme.html("vs", width=14), x))
     for widget in x, y:
         free.follow(free.redraw, "value", source=widget)
     cards = [

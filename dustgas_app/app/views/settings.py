@@ -11,7 +11,7 @@ from dustgas_app.app.state import State
 from dustgas_app.app.views.card import View
 from dustgas_app.errors import InputError
 from dustgas_app.inference.priors import DEFAULT_PRIORS
-from dustgas_app.inference.settings import MODELS, FitSettings
+from dustgas_app.inference.settings import MODELS, SAMPLERS, FitSettings
 from dustgas_app.plots.style import band_label
 
 ABOUT = {
@@ -90,7 +90,8 @@ class SettingsForm(View):
         self._reading = True
         if (key := (state.settings.model, state.data.bands)) != self._built_for:
             self._built_for, self._readers = key, {}
-            parts = [*self._model(), *self._bands(), *self._priors(), *self._dust()]
+            parts = [*self._model(), *self._bands(), *self._priors()]
+            parts += [*self._sampler(), *self._dust()]
             self.layout.objects = [theme.dressed(part) for part in parts]
         for widget, read in self._readers.items():
             widget.value = read(state.settings)
@@ -103,15 +104,15 @@ class SettingsForm(View):
             "Reset all", lambda: self.state.configure(**vars(FitSettings())), "small"
         )
         return [
-            theme.row(theme.html("<h2>Model and sampler</h2>"), reset),
+            theme.row(theme.html("<h2>Model</h2>"), reset),
             theme.row(
                 self._field(model, lambda s: s.model, lambda name: {"model": name, "priors": {}}),
                 self._plain(
                     w.FloatInput(label="Fix β at", placeholder="free", step=0.1, **FIELD),
                     "fixed_beta",
                 ),
-                self._plain(w.IntInput(label="Effective samples", step=100, **FIELD), "ess"),
-                self._plain(w.IntInput(label="Seed", **FIELD), "seed"),
+                self._plain(w.IntInput(label="Fit one pixel in", **FIELD), "every"),
+                classes="wrap",
             ),
             theme.html(f'<p class="muted">{ABOUT.get(self.state.settings.model, "")}</p>'),
             theme.row(
@@ -119,6 +120,17 @@ class SettingsForm(View):
                 self._plain(w.Checkbox(label="Fix calibration at 1", **FIELD), "fix_calibration"),
             ),
         ]
+
+    def _sampler(self) -> list[Any]:
+        w = pn.widgets
+        fields = {
+            "ess": w.IntInput(label="Effective samples", **FIELD),
+            "max_sweeps": w.IntInput(label="max_sweeps", placeholder="automatic", **FIELD),
+            "seed": w.IntInput(label="Seed", **FIELD),
+            "sampler": w.Select(label="Sampler", options=list(SAMPLERS), **FIELD),
+        }
+        row = theme.row(*(self._plain(widget, name) for name, widget in fields.items()))
+        return [theme.html("<h2>Sampling</h2>"), row]
 
     def _bands(self) -> list[Any]:
         bands = self.state.data.bands

@@ -13,12 +13,16 @@ from dustgas_app.app.canvas import Canvas, Gestures
 from dustgas_app.app.state import BACKGROUND, EXCLUDE, State
 from dustgas_app.app.views.card import View, add_markers, focus_columns, highlight_columns
 from dustgas_app.app.views.words import trust_badges
+from dustgas_app.app.workspace import same_measurements
+from dustgas_app.data.observations import Observations, SkyGrid
 from dustgas_app.data.sky import ra_dec
 from dustgas_app.errors import InputError
 from dustgas_app.plots import layers, maps, style
+from dustgas_app.plots.estimates import Estimates
 
 READOUT = """
-const {ra, dec, value, width, unit} = source.data
+const {ra, dec, width} = places.data
+const {values, unit} = readout.data
 const [x, y] = [Math.round(special_vars.x), Math.round(special_vars.y)]
 const at = y * width[0] + x
 const pad = (n, digits) => n.toFixed(digits).padStart(digits ? digits + 3 : 2, "0")
@@ -27,8 +31,8 @@ const sexagesimal = (angle, marks, digits) => {
   const parts = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60, seconds % 60]
   return parts.map((part, i) => pad(part, i == 2 ? digits : 0) + marks[i]).join("")
 }
-if (!isFinite(ra[0][at])) return "not covered"
-const here = value[0][at]
+if (!isFinite(ra[0]?.[at])) return "not covered"
+const here = values[0][at]
 if (format == "value") return isFinite(here) ? `${here.toPrecision(4)} ${unit[0]}` : "no value"
 const sign = dec[0][at] < 0 ? "−" : "+"
 const hours = sexagesimal(ra[0][at] / 15, "hms", 1)
@@ -41,9 +45,8 @@ def _decorate(figure: Any) -> dict[str, Any]:
     sources = {
         "shade": models.ColumnDataSource(NO_IMAGE),
         "regions": models.ColumnDataSource({"xs": [], "ys": [], "colour": []}),
-        "readout": models.ColumnDataSource(
-            {name: [] for name in ("ra", "dec", "value", "width", "unit")}
-        ),
+        "places": models.ColumnDataSource({"ra": [], "dec": [], "width": []}),
+        "readout": models.ColumnDataSource({"values": [], "unit": []}),
     }
     gold = models.LinearColorMapper(palette=["#00000000", f"{style.HIGHLIGHT}C0"], low=0, high=1)
     shade = figure.image(
@@ -59,7 +62,9 @@ def _decorate(figure: Any) -> dict[str, Any]:
         line_dash="dashed",
         name="regions",
     )
-    readout = models.CustomJSHover(args={"source": sources["readout"]}, code=READOUT)
+    readout = models.CustomJSHover(
+        args={name: sources[name] for name in ("places", "readout")}, code=READOUT
+    )
     hover = models.HoverTool(
         renderers=[shade],
         tooltips="<div><b>$x{value}</b><br>$x{position}</div>",
@@ -69,6 +74,10 @@ def _decorate(figure: Any) -> dict[str, Any]:
     figure.add_tools(hover)
     figure.min_border_left = 0
     return sources | add_markers(figure)
+
+
+def _flat(grid: SkyGrid, values: Any) -> list[np.ndarray]:
+    return [grid.image(values).astype(np.float32).ravel()]
 
 
 class SkyView(View):
@@ -97,12 +106,12 @@ class SkyView(View):
                 self.stretch, self.clip, self.contours, sizing_mode="stretch_width"
             ),
             200,
-            "leftward",
         )
         blink = theme.button("Blink", self._blink)
         self.controls = theme.row(self.layer, blink, display, classes="bar")
         self.layout = theme.column(self.canvas.pane, self.note, classes="tight")
         self._data: Any = None
+        self._style: dict[str, Any] = {}
         self._last_layer: str | None = None
         self._listing = False
         self.follow(self._redraw, "known", "data")
@@ -128,40 +137,47 @@ class SkyView(View):
     def _redraw(self) -> None:
         data = self.state.data
         self.known = replace(self.state.known, data=data)
-        if self._data is None or data.ra is not self._data.ra or data.flux is not self._data.flux:
-            if self._data is None or maps.sky_extent(data) != maps.sky_extent(self._data):
-                self.canvas.zoom = None
-            self._home = maps.closeup(data)
-            self.at = maps.sky_positions(data)
-            self.canvas.square_pixels = data.grid is not None
-        self._data = data
+        last = self._data
+        if last is None or data.grid is not last.grid or not same_measurements(data, last):
+            self._lay_out(data)
         found = layers.layers(self.known)
         self._listing = True
         name = self.layer.value if self.layer.value in found else layers.default_layer(self.known)
         self.layer.param.update(options=list(found), value=name)
         self._listing = False
-        layer = found[name]
         stretch = None if self.stretch.value == "automatic" else self.stretch.value
         look = {"stretch": stretch, "clip": self.clip.value, "contours": self.contours.value}
-        self._style = {"layer": name, **look}
-        self._picture = maps.picture(self.known, layer, **look)
-        self._picture.append(maps.outline(data, data.mask))
+        # A large map is slow to send, so a pick or a fit leaves a picture of the data alone.
+        if self._style != (chosen := {"layer": name, **look}) or self._from_estimates():
+            self._style, self._picture = chosen, maps.picture(self.known, found[name], **look)
+            self._mark_readout(found[name])
+        self._outline = maps.outline(data, data.mask)
         self._frame()
-        self._mark_readout(layer)
-        self._mark_selection()
-        self._mark_focus()
         self._annotate()
 
+    def _lay_out(self, data: Observations) -> None:
+        if self._data is None or maps.sky_extent(data) != maps.sky_extent(self._data):
+            self.canvas.zoom = None
+        self._data, self._style = data, {}
+        self._home, self.at = maps.closeup(data), maps.sky_positions(data)
+        self.canvas.square_pixels = data.grid is not None
+        if data.grid is not None:
+            sky = {"ra": _flat(data.grid, data.ra), "dec": _flat(data.grid, data.dec)}
+            self.canvas.mark(places={**sky, "width": [data.grid.shape[1]]})
+        self._mark_selection()
+        self._mark_focus()
+
+    def _from_estimates(self) -> bool:
+        measured = layers.layers(Estimates(self.state.data))
+        return self.layer.value not in measured or self.contours.value == maps.CONTOURS[1]
+
     def _frame(self) -> None:
-        home = self._home
-        self.canvas.show(maps.framed(self.known, self._picture, self.canvas.view(home)), home)
+        home, shown = self._home, [*self._picture, self._outline]
+        self.canvas.show(maps.framed(self.known, shown, self.canvas.view(home)), home)
         self.state.map_style = self._style | {"view": self.canvas.zoom or home}
 
     def _annotate(self) -> None:
         state, name = self.state, self.layer.value
-        from_fit = (
-            "HB" in name or name.startswith("Residual") or self.contours.value == maps.CONTOURS[1]
-        )
         parts = [
             "Outlined: to fit" if state.data.grid else "Crossed out: not to be fitted",
             "gold: highlighted",
@@ -175,7 +191,7 @@ class SkyView(View):
                 else style.label(self.known.column)
             )
             parts = [f"Contours: {', '.join(f'{level:g}' for level in levels)} {unit}"]
-        badges = trust_badges(state, state.shown, only_doubts=True) * from_fit
+        badges = trust_badges(state, state.shown, only_doubts=True) * self._from_estimates()
         self.note.object = f'<div class="line muted">{badges}{escape(" · ".join(parts))}</div>'
 
     def _mark_readout(self, layer: layers.Layer) -> None:
@@ -185,9 +201,7 @@ class SkyView(View):
             unit = layer.label.partition("[")[2].removesuffix("]")
             if values.ndim == 2:
                 values, unit = values[:, 0], f"{style.unit_text(data.unit)} (red)"
-            columns = {"ra": data.ra, "dec": data.dec, "value": values}
-            flat = {k: [data.grid.image(v).astype(np.float32).ravel()] for k, v in columns.items()}
-            self.canvas.mark(readout={**flat, "width": [data.grid.shape[1]], "unit": [unit]})
+            self.canvas.mark(readout={"values": _flat(data.grid, values), "unit": [unit]})
 
     def _mark_selection(self) -> None:
         data, selection = self.state.data, self.state.selection
