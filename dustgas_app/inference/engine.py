@@ -9,13 +9,14 @@ import jax
 import numpy as np
 from platformdirs import user_cache_path
 
+from dustgas_app.inference.anchor import make_anchor
 from dustgas_app.inference.kernel import MAX_SWEEPS, Moves, Outcome, State, Tuning, run_sweeps
 from dustgas_app.inference.model import Arrays
 from dustgas_app.inference.parameters import to_vector
 from dustgas_app.inference.problem import LEAST_POPULATION, Problem
-from dustgas_app.inference.transport import make_anchor
 
-SINGLE_PRECISION_SNR = 1500  # above this, float32's rounding would approach the noise
+# For the S/N of all measurements in quadrature. Above it, float32 would roughen the density.
+SINGLE_PRECISION_SNR = 100_000
 
 if jax.config.jax_compilation_cache_dir is None:
     jax.config.update("jax_compilation_cache_dir", str(user_cache_path("dustgas") / "jax"))
@@ -46,7 +47,7 @@ def _needs_double(problem: Problem) -> bool:
     arrays = problem.arrays
     signal = 1 if problem.model.noise.logarithmic else np.abs(arrays.measured)
     extreme = np.abs(np.log10(arrays.width)).max() > 7  # its fourth power must fit in float32
-    return bool(extreme or (signal / arrays.width).max() > SINGLE_PRECISION_SNR)
+    return bool(extreme or np.linalg.norm(signal / arrays.width) > SINGLE_PRECISION_SNR)
 
 
 class Engine:

@@ -110,10 +110,14 @@ class FastChains:
     def retune(self, store: DrawStore, *, lengthen: bool = True) -> bool:
         """Learn from a run that mixed slowly. True means that its draws are now warm-up."""
         draws = store.draws()
-        params = {name: values[:, draws.kept_at].mean((0, 1)) for name, values in draws.record.items()}
+        params = {
+            name: values[:, draws.kept_at].mean((0, 1)) for name, values in draws.record.items()
+        }
         u = draws.u.mean((0, 1)).take(np.arange(self.engine.size), axis=-1, mode="wrap")
         metric = warmup.adapted_metric(self.tuning.metric, draws.record["gradient"])
-        self.tuning = warmup.with_anchor(self.engine, self.tuning, params, u)._replace(metric=metric)
+        self.tuning = warmup.with_anchor(self.engine, self.tuning, params, u)._replace(
+            metric=metric
+        )
         self.on_device = self.engine.to_device(self.tuning)
         if lengthen:
             self.pixel_steps += 1

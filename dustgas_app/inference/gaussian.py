@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
+from dustgas_app.inference.xla import once, sum_rows
 from dustgas_app.physics.sed import Array
 
 
@@ -22,11 +22,11 @@ class LeastSquares(NamedTuple):
 
 def _product(left: Array, right: Array) -> Array:
     """(i, k, pixel) × (k, j, pixel). Written out, since XLA's own is up to 20 times slower."""
-    return sum(left[:, k, None] * right[None, k] for k in range(len(right)))
+    return once(sum(left[:, k, None] * right[None, k] for k in range(len(right))))
 
 
 def _apply(matrix: Array, vector: Array) -> Array:
-    return sum(matrix[:, k] * vector[k] for k in range(len(vector)))
+    return once(sum(matrix[:, k] * vector[k] for k in range(len(vector))))
 
 
 def _inverse_root(matrix: Array) -> Array:
@@ -69,6 +69,13 @@ class Gaussian(NamedTuple):
             solved[i] = (x[i] - known) / self.root[i, i]
         return jnp.stack(solved) - self.shift
 
+    def leave_one_out(self, terms: LeastSquares) -> tuple[Array, Array]:
+        """The mean and variance of each row's Jᵀx, each (row, pixel), without that row's term."""
+        whitened = _product(self.root.swapaxes(0, 1), terms.jacobian)
+        mean, variance = sum(whitened * self.shift[:, None]), sum(whitened**2)
+        rest = jnp.maximum(1 - variance * terms.precision, 1e-5)
+        return (mean - variance * terms.pull) / rest, variance / rest
+
     @property
     def ln_jacobian(self) -> Array:
         return jnp.log(math.prod(self.root[i, i] for i in range(len(self.root))))
@@ -92,14 +99,18 @@ def _colour_backward(saved: tuple, bars: tuple[Array, Array]) -> tuple[LeastSqua
     transposed = root.swapaxes(0, 1)
     epsilon_bar = _apply(transposed, x_bar)
     pull_bar = _apply(root, epsilon_bar)
-    identity = np.eye(len(root), dtype=root.dtype)[..., None]
-    phi = np.tri(len(root), dtype=root.dtype).T[..., None] - identity / 2
-    inner = epsilon_bar[:, None] * (shift + phi * epsilon) + identity * ln_jacobian_bar / 2
-    matrix_bar = -_product(_product(root, inner + inner.swapaxes(0, 1)), transposed) / 2
+    columns, partial_sum = [], 0
+    for j, column in enumerate(transposed):
+        term = column * epsilon_bar[j]
+        triangle = (partial_sum + term / 2) * epsilon[j] + column * ln_jacobian_bar / 2
+        columns.append(pull_bar * shift[j] + triangle)
+        partial_sum += term
+    half = _product(root, jnp.stack(columns))
+    matrix_bar = once(-(half + half.swapaxes(0, 1)) / 2)
     spread = _product(matrix_bar, terms.jacobian)
     bar = LeastSquares(
         jacobian=2 * terms.precision * spread + pull_bar[:, None] * terms.pull,
-        precision=sum(spread * terms.jacobian),
+        precision=sum_rows(spread * terms.jacobian),
         pull=_apply(terms.jacobian.swapaxes(0, 1), pull_bar),
         prior_precision=matrix_bar,
         prior_pull=pull_bar,

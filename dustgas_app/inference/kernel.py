@@ -5,17 +5,20 @@ variable ε, and moves the shared parameters by Hamiltonian Monte Carlo with ε 
 """
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import lax
 
-from dustgas_app.inference.gaussian import Gaussian, colour
+from dustgas_app.inference.anchor import Anchor
+from dustgas_app.inference.gaussian import colour
 from dustgas_app.inference.model import Arrays, Hidden, Model
-from dustgas_app.inference.noise import Params, positive_uniform
+from dustgas_app.inference.noise import Params
 from dustgas_app.inference.parameters import from_vector
-from dustgas_app.inference.transport import Anchor, linearise
+from dustgas_app.inference.pixel_moves import choose, move_pixels
+from dustgas_app.inference.transport import least_squares, linearise, read
+from dustgas_app.inference.xla import once
 from dustgas_app.physics.sed import Array
 
 MAX_SWEEPS = 256  # in one call
@@ -77,7 +80,9 @@ def mean_sed(model: Model, params: Params, arrays: Arrays) -> Array:
     return model.ln_dust(params, pixel, arrays.photometer)[:, 0]
 
 
-def shared_parameters(model: Model, z: Array, tuning: Tuning, arrays: Arrays) -> tuple[Params, Array]:
+def shared_parameters(
+    model: Model, z: Array, tuning: Tuning, arrays: Arrays
+) -> tuple[Params, Array]:
     """The parameters at z, and their log prior.
 
     The data fix the mean SED times the calibration far better than either, which leaves a curved
@@ -92,70 +97,44 @@ def shared_parameters(model: Model, z: Array, tuning: Tuning, arrays: Arrays) ->
     return params | calibration, ln_prior + ln_calibration
 
 
-def _choose(condition: Array, new: Any, old: Any) -> Any:
-    return jax.tree.map(lambda a, b: jnp.where(condition, a, b), new, old)
-
-
 def _draw_hidden(
     model: Model, key: Array, params: Params, state: State, arrays: Arrays
 ) -> tuple[Hidden, Params]:
     population_key, mixing_key, noise_key = jax.random.split(key, 3)
     residual, variance = model.residual(params, state.u, arrays)
-    squared, counted = jnp.minimum(residual**2 / variance, 1e20), arrays.present * arrays.live
-    mixing = model.noise.update_mixing(mixing_key, state.mixing, squared, counted, arrays.priors)
-    weights = model.noise.draw_weights(noise_key, mixing, squared)
+    squared = jnp.minimum(residual**2 / variance, 1e20)
+    weights = model.noise.draw_weights(noise_key, state.mixing, squared)
+    counted = arrays.present * arrays.live
+    mixing = model.noise.draw_mixing(mixing_key, weights, counted, arrays.priors)
     return Hidden(model.population.draw_hidden(population_key, params, state.u), weights), mixing
-
-
-def ln_proposal(epsilon: Array) -> Array:
-    """Log density of the independent proposal: a standard normal with a tenth twice as wide."""
-    squared = sum(epsilon**2)
-    return -squared / 8 + jnp.log(0.1 / 2 ** len(epsilon) + 0.9 * jnp.exp(-3 * squared / 8))
-
-
-def _move_pixels(key: Array, point: Array, gaussian: Gaussian, ln_density: Any, u: Array, steps: Array) -> Any:
-    """Mostly independent proposals; some short steps free a pixel that the Gaussian fits badly."""
-
-    def step(index: Array, current: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
-        _, epsilon, density = current
-        draws = positive_uniform(jax.random.fold_in(key, index), (len(u) + 2, u.shape[1]))
-        kind, threshold = draws[-2:]
-        normal = jax.scipy.special.ndtri(draws[:-2] - 2.0**-24)
-        walk = kind < 0.1
-        width = jnp.where(kind < 0.19, 2, 1)
-        trial = jnp.where(walk, epsilon + 100 * kind**2 * normal, width * normal)
-        trial_u = point + gaussian.colour(trial)
-        trial_density = ln_density(trial_u)
-        gain = trial_density - density
-        gain += jnp.where(walk, 0, ln_proposal(epsilon) - ln_proposal(trial))
-        return _choose(gain > jnp.log(threshold), (trial_u, trial, trial_density), current)
-
-    return lax.fori_loop(0, steps, step, (u, gaussian.whiten(u - point), ln_density(u)))
 
 
 @partial(jax.jit, static_argnums=0)
 def run_sweeps(model: Model, state: State, moves: Moves, tuning: Tuning, arrays: Arrays) -> Outcome:
     """One program serves the warm-up and the sampling, since compiling takes longer than either."""
+    anchor = tuning.anchor
 
     def sweep(index: Array, carried: tuple[Outcome, Params]) -> tuple[Outcome, Params]:
         (state, sweeps, kept, _), params = carried
         z, u, _ = state
         hidden_key, pixel_key = jax.random.split(jax.random.wrap_key_data(moves.seed[index]))
         hidden, mixing = _draw_hidden(model, hidden_key, params, state, arrays)
-        point, terms = linearise(model, params, hidden, tuning.anchor, arrays)
-        gaussian = Gaussian.of(terms)
-        density = partial(model.ln_pixel_density, params, hidden, arrays=arrays)
-        u, epsilon, baseline = _move_pixels(pixel_key, point, gaussian, density, u, moves.pixel_steps)
-        # Summing each pixel's change, not its value, keeps float32 precise at any size.
-        baseline += gaussian.ln_jacobian
+        pixels, mode = move_pixels(
+            model, pixel_key, params | mixing, hidden, u, moves.pixel_steps, anchor, arrays
+        )
+        u, hidden = pixels.u, hidden._replace(weights=pixels.weights)
+        reading = read(model, hidden.weights, anchor, arrays)
 
         def ln_posterior(z: Array) -> tuple[Array, tuple[Array, Params]]:
             params, ln_prior = shared_parameters(model, z, tuning, arrays)
-            point, terms = linearise(model, params, hidden, tuning.anchor, arrays)
-            offset, ln_jacobian = colour(terms, epsilon)
-            u = point + offset
-            pixels = model.ln_pixel_density(params, hidden, u, arrays) + ln_jacobian
-            return ln_prior + arrays.live @ (pixels - baseline), (u, params)
+            tangent = linearise(model, params, hidden.population, anchor, arrays)
+            terms = least_squares(model, params, tangent, reading, arrays)
+            straight, ln_jacobian = colour(terms, pixels.epsilon)
+            offset, ln_stretch = anchor.bend.forward(straight)
+            u = once(tangent.point + offset)
+            density = model.ln_pixel_density(params, hidden, u, arrays) + ln_jacobian + ln_stretch
+            # Summing each pixel's change, not its value, keeps float32 precise at any size.
+            return ln_prior + arrays.live @ (density - pixels.ln_density), (u, params)
 
         step, last, momentum = moves.step[index], moves.leapfrogs[index], moves.momentum[index]
 
@@ -166,18 +145,18 @@ def run_sweeps(model: Model, state: State, moves: Moves, tuning: Tuning, arrays:
             gradient = gradient @ tuning.metric
             kick = moves.force * step * jnp.where((count == 0) | (count == last), 0.5, 1)
             here = (value, gradient)
-            return z, momentum + kick * gradient, _choose(count == 0, here, first), here, moved
+            return z, momentum + kick * gradient, choose(count == 0, here, first), here, moved
 
         blank = (jnp.zeros((), z.dtype), jnp.zeros_like(z))
         path = lax.fori_loop(0, last + 1, leapfrog, (z, momentum, blank, blank, (u, params)))
         new_z, new_momentum, (value, gradient), (new_value, end_gradient), moved = path
         gain = new_value - value + (momentum @ momentum - new_momentum @ new_momentum) / 2
-        z, u, params = _choose(gain > moves.threshold[index], (new_z, *moved), (z, u, params))
+        z, u, params = choose(gain > moves.threshold[index], (new_z, *moved), (z, u, params))
 
         seen = Sweeps(z, gain, gradient, end_gradient, model.record(params | mixing, u, arrays))
         sweeps = jax.tree.map(lambda every, one: every.at[index].set(one), sweeps, seen)
         kept = kept.at[moves.slot[index]].set(u, mode="drop")
-        return Outcome(State(z, u, mixing), sweeps, kept, point + gaussian.colour(0.0)), params
+        return Outcome(State(z, u, mixing), sweeps, kept, mode), params
 
     z, u, mixing = state
     params, _ = shared_parameters(model, z, tuning, arrays)

@@ -8,9 +8,9 @@ import jax.numpy as jnp
 import numpyro
 
 from dustgas_app.inference import calibration, noise, populations
-from dustgas_app.inference.derivatives import pixelwise
 from dustgas_app.inference.noise import Params
 from dustgas_app.inference.settings import FitSettings
+from dustgas_app.inference.xla import pixelwise, sum_rows
 from dustgas_app.physics.colour import Photometer
 from dustgas_app.physics.dust import DustProperties
 from dustgas_app.physics.sed import LN10, Array, namespace
@@ -131,7 +131,7 @@ class Model:
         residual, variance = self.residual(params, u, arrays)
         rows = -(hidden.weights * residual**2 / variance + jnp.log(variance / arrays.width**2)) / 2
         population = self.population.ln_density(params, hidden.population, u)
-        return population + (arrays.present * rows).sum(0)
+        return population + sum_rows(arrays.present * rows)
 
     def record(self, params: Params, u: Array, arrays: Arrays) -> Params:
         """What is kept of the shared parameters at each draw."""

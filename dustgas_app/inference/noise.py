@@ -38,6 +38,7 @@ class Noise:
     """Gaussian noise on linear flux."""
 
     logarithmic: ClassVar[bool] = False
+    weighted: ClassVar[bool] = False
 
     def sample_parameters(self, priors: Params) -> Params:
         return {}
@@ -62,6 +63,10 @@ class Noise:
         xp = namespace(ln_signal)
         return xp.exp(xp.minimum(ln_signal, 35))  # its square stays within float32
 
+    def slope(self, expected: Array) -> Array:
+        """The derivative of `expected`, from its value."""
+        return 1.0 if self.logarithmic else expected
+
     def variance(self, params: Params, expected: Array, width: Array, is_dust: Array) -> Array:
         return width**2
 
@@ -75,13 +80,11 @@ class Noise:
 
     def draw_weights(self, key: Array, params: Params, squared: Array) -> Array:
         """Weights given the squared standard residuals."""
-        return 1.0
+        return jnp.ones_like(squared[:1])
 
-    def update_mixing(
-        self, key: Array, mixing: Params, squared: Array, counted: Array, priors: Params
-    ) -> Params:
-        """A Markov step for `sample_mixing`'s parameters, with the weights integrated out."""
-        return mixing
+    def draw_mixing(self, key: Array, weights: Array, counted: Array, priors: Params) -> Params:
+        """`sample_mixing`'s parameters given the weights."""
+        return {}
 
 
 @dataclass(frozen=True)
@@ -95,6 +98,7 @@ class LogNormalNoise(Noise):
 class StudentNoise(Noise):
     """Student-t with three degrees of freedom (Kelly et al. 2012)."""
 
+    weighted = True
     df: ClassVar[int] = 3
 
     def standard_distribution(self, params: Params) -> dist.Distribution:
@@ -114,6 +118,7 @@ class RobustNoise(Noise):
     The wide errors are Cauchy, so that no value is wild enough to pull on the fit.
     """
 
+    weighted = True
     wide: ClassVar[float] = 10.0  # core widths
 
     def sample_parameters(self, priors: Params) -> Params:
@@ -155,19 +160,9 @@ class RobustNoise(Noise):
         uniform *= 1 + self._core_over_wide(squared) * (1 - share) / share
         return jnp.where(uniform < 1, -2 * jnp.log(uniform) / (self.wide**2 + squared), 1.0)
 
-    def update_mixing(
-        self, key: Array, mixing: Params, squared: Array, counted: Array, priors: Params
-    ) -> Params:
-        ratio = jnp.where(counted > 0, self._core_over_wide(squared), 1)
-        prior = self._share_prior(priors)
-
-        def step(share: Array, draws: Array) -> tuple[Array, None]:
-            # Steps of many sizes suit a handful of outliers and thousands alike.
-            trial = share * jnp.exp(8 * (2 * draws[0] - 1) ** 3)
-            change = (trial - share) * (1 - ratio) / (share + (1 - share) * ratio)
-            gain = jnp.log1p(change).sum() + jnp.log(trial / share)
-            gain += prior.log_prob(trial) - prior.log_prob(share)
-            return jnp.where((trial < 1) & (gain > jnp.log(draws[1])), trial, share), None
-
-        share, _ = jax.lax.scan(step, mixing["outlier_share"], positive_uniform(key, (4, 2)))
-        return {"outlier_share": share}
+    def draw_mixing(self, key: Array, weights: Array, counted: Array, priors: Params) -> Params:
+        prior, wide = self._share_prior(priors), jnp.vdot(counted, weights != 1)
+        counts = prior.concentration1 + wide, prior.concentration0 + counted.sum() - wide
+        return {
+            "outlier_share": jnp.maximum(jax.random.beta(key, *counts, dtype=wide.dtype), 1e-12)
+        }

@@ -20,8 +20,7 @@ class NutsChains:
     def __init__(self, problem: Problem, seed: int, pool: Executor, watch: Watch) -> None:
         self.pool, self.watch = pool, watch
         watch(stage="Compiling")
-        errors = np.zeros(problem.arrays.loading.shape[1])
-        start = problem.start | {"u": problem.start_pixels.T, "calibration_errors": errors}
+        start = problem.start | {"u": problem.start_pixels.T}
         with jax.enable_x64(True), TRACING:
             start, arguments = jax.tree.map(jax.numpy.asarray, (start, (problem.arrays,)))
             kernel = NUTS(problem.model, init_strategy=init_to_value(values=start))

@@ -37,7 +37,9 @@ class _FromVector(Messenger):
         self.ln_density += jnp.sum(law.log_prob(site["value"]))
 
 
-def from_vector(sample: Callable[[Arrays], Params], z: Array, arrays: Arrays) -> tuple[Params, Array]:
+def from_vector(
+    sample: Callable[[Arrays], Params], z: Array, arrays: Arrays
+) -> tuple[Params, Array]:
     """What `sample` returns at z, and the prior's log density there."""
     reader = _FromVector(z)
     with TRACING, reader:
@@ -46,13 +48,11 @@ def from_vector(sample: Callable[[Arrays], Params], z: Array, arrays: Arrays) ->
 
 @partial(jax.jit, static_argnums=0)
 def to_vector(model: Model, values: Params, arrays: Arrays) -> tuple[Array, Params, Params]:
-    """z, the mixing and the other parameters for these site values, with no calibration error."""
+    """z, the mixing and the other parameters for these site values."""
     with TRACING, handlers.substitute(data=values):
         mixing = model.sample_mixing(arrays)
         with handlers.trace() as trace:
-            params = model.sample_source(arrays)
+            params = model.sample_source(arrays) | model.sample_calibration(arrays)
     sites = [s for s in trace.values() if s["type"] == "sample" and not s["is_observed"]]
     free = [jnp.ravel(biject_to(site["fn"].support).inv(site["value"])) for site in sites]
-    bands, errors = arrays.loading.shape
-    params["ln_calibration"] = jnp.zeros(bands)
-    return jnp.concatenate([*free, jnp.zeros(errors)]), mixing, params
+    return jnp.concatenate(free), mixing, params

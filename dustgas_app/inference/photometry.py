@@ -30,7 +30,9 @@ def _chosen_bands(data: Observations, settings: FitSettings) -> list[int]:
     if settings.bands is None:
         return [index for index, band in enumerate(data.bands) if band.fitted_by_default]
     if unknown := [name for name in settings.bands if name not in data.band_names]:
-        raise InputError(f"No band {unknown[0]!r} is loaded: there are {', '.join(data.band_names)}")
+        raise InputError(
+            f"No band {unknown[0]!r} is loaded: there are {', '.join(data.band_names)}"
+        )
     return [index for index, name in enumerate(data.band_names) if name in settings.bands]
 
 

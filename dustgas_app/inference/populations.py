@@ -14,6 +14,7 @@ from jax.scipy.linalg import solve_triangular
 
 from dustgas_app.inference.noise import Params, chi_squared
 from dustgas_app.inference.priors import BOUNDS
+from dustgas_app.inference.xla import sum_rows
 from dustgas_app.physics.sed import LN10, Array
 
 
@@ -46,6 +47,7 @@ class Population:
     def start(self, pixels: dict[str, np.ndarray], priors: Params) -> Params:
         """Where the sampler begins, by site name, from rough values for each pixel."""
         u = np.stack([pixels[axis] for axis in self.axes])
+        u = u.clip(*np.percentile(u, [3, 97], axis=1, keepdims=True))
         covariance = np.cov(u) * 0.9 + np.diag(0.1 * u.var(axis=1) + 0.05**2)
         scale = np.sqrt(np.diag(covariance))
         correlation = np.linalg.cholesky(covariance / np.outer(scale, scale))
@@ -80,7 +82,7 @@ class Population:
 
     def ln_density(self, params: Params, hidden: Array, u: Array) -> Array:
         """ln p(u, hidden), apart from terms in the hidden value alone."""
-        return params["ln_determinant"] - hidden * (self._whiten(params, u) ** 2).sum(0) / 2
+        return params["ln_determinant"] - hidden * sum_rows(self._whiten(params, u) ** 2) / 2
 
     def co_response(self, params: Params) -> tuple[Array, Array]:
         """The gain and offset from the axis `co_axis` to log I_CO."""
@@ -187,7 +189,7 @@ class KellyPopulation(Population):
         return normal / np.sqrt(rng.chisquare(self.df, count) / self.df)
 
     def draw_hidden(self, key: Array, params: Params, u: Array) -> Array:
-        squared = (self._whiten(params, u) ** 2).sum(0)
+        squared = sum_rows(self._whiten(params, u) ** 2)
         draw = chi_squared(key, self.df + len(self.axes), u.shape[1:])
         return draw / (self.df + squared)
 

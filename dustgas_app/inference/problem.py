@@ -80,13 +80,25 @@ def specify(photometry: Photometry, settings: FitSettings) -> tuple[Model, Array
 def build_problem(photometry: Photometry, minima: Minima, settings: FitSettings) -> Problem:
     model, arrays, notes = specify(photometry, settings)
     rough = rough_pixels(photometry, minima, settings)
+    start = model.population.start(rough, arrays.priors) | model.noise.start()
     return Problem(
         model=model,
         arrays=arrays,
-        start=model.population.start(rough, arrays.priors) | model.noise.start(),
+        start=start | {"calibration_errors": rough_calibration(photometry, minima, arrays.loading)},
         start_pixels=np.stack([rough[axis] for axis in model.population.axes]),
         notes=tuple(notes),
     )
+
+
+def rough_calibration(photometry: Photometry, minima: Minima, loading: np.ndarray) -> np.ndarray:
+    """The calibration errors that account for each band's typical χ² residual."""
+    log_s_ir, ln_T, beta = minima.point
+    fitted = np.exp(photometry.photometer.ln_flux(log_s_ir, np.exp(ln_T), beta))
+    clear = (fitted > 3 * photometry.error) & (minima.flag == GOOD)
+    ratio = np.ma.median(np.ma.array(photometry.flux / fitted, mask=~clear), axis=1)
+    doubt = np.diag(0.3**2 / (1 + clear.sum(axis=1)))
+    residual = np.log(ratio.filled(1).clip(0.2, 5))
+    return loading.T @ np.linalg.solve(loading @ loading.T + doubt, residual)
 
 
 def rough_pixels(photometry: Photometry, minima: Minima, settings: FitSettings) -> Params:

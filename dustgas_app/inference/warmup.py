@@ -2,14 +2,15 @@
 
 import numpy as np
 
+from dustgas_app.inference.anchor import make_anchor
 from dustgas_app.inference.engine import Engine
 from dustgas_app.inference.kernel import State, Tuning, mean_sed
 from dustgas_app.inference.noise import Params
-from dustgas_app.inference.transport import make_anchor
 from dustgas_app.inference.watch import Watch
 
 PROBE = 0.3  # in standard deviations, once the metric has settled
 MAX_ROUNDS = 15
+REACH = {"T": 4.0, "ln_T": 0.3, "beta": 0.8}  # of an anchor in one round
 
 
 def seeds(rng: np.random.Generator, count: int) -> np.ndarray:
@@ -47,7 +48,7 @@ def approach(engine: Engine, rng: np.random.Generator, watch: Watch) -> tuple[St
     """Newton's method on the shared parameters, with the pixels redrawn between steps."""
     state, tuning = engine.start, _with_ridge(engine)
     size = len(state.z)
-    reach = np.array([4.0 if axis == "T" else 0.4 for axis in engine.model.population.axes])[:, None]
+    reach = np.array([[REACH.get(axis, 2.0)] for axis in engine.model.population.axes])
     on_device = engine.to_device(tuning)
     for done in range(MAX_ROUNDS):
         watch(stage="Warming up", fraction=0.15 * (1 - 0.7**done))

@@ -52,7 +52,7 @@ def ln_occupation(wavelength: Array, T: Array) -> Array:
 def ln_intensity(wavelength: Array, log_s_ir: Array, T: Array, beta: Array) -> Array:
     """ln S_ν of the modified blackbody whose integral over frequency is S_IR. Broadcasts."""
     xp = namespace(wavelength, log_s_ir, T, beta)
-    per_pixel = LN10 * log_s_ir - LN_CGS_PER_MJY - ln_planck_integral(beta)
+    per_pixel = LN10 * log_s_ir - ln_planck_integral(beta)
+    per_band = xp.log(wavelength / LIGHT_SPEED) - LN_CGS_PER_MJY
     ln_x = xp.log(HC_OVER_K / wavelength) - xp.log(T)
-    ln_frequency = xp.log(LIGHT_SPEED / wavelength)
-    return per_pixel + (4 + beta) * ln_x - ln_frequency + ln_occupation(wavelength, T)
+    return per_pixel + per_band + (4 + beta) * ln_x + ln_occupation(wavelength, T)
