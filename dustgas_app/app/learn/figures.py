@@ -5,8 +5,8 @@ from typing import Any
 import holoviews as hv
 import numpy as np
 
-from dustgas_app.app.learn.lesson import Panel, Trial
-from dustgas_app.plots import checks, marks, scatter, style
+from dustgas_app.app.learn.lesson import Trial
+from dustgas_app.plots import marks, scatter, style
 from dustgas_app.plots.marks import Limits
 
 LINE = 3.5
@@ -41,15 +41,6 @@ def population_contour(trial: Trial, label: str = "") -> hv.Curve:
 
 def t_beta_frame(layers: list[Any], T: Limits, beta: Limits) -> hv.Overlay:
     return marks.frame(layers, xlabel=style.label("T"), ylabel="β", xlim=T, ylim=beta)
-
-
-def calibration_panel(trial: Trial, title: str) -> Panel:
-    fit = trial.usable()
-    if fit is None:
-        return Panel(title, None)
-    plot = checks.calibration(fit)
-    short = [layer.relabel(layer.label.removesuffix(" 95%")) for layer in plot]
-    return Panel(title, hv.Overlay(short).opts(**marks.options(plot), backend="bokeh"))
 
 
 def projected(plot: hv.Overlay) -> hv.Overlay:

@@ -15,7 +15,7 @@ from dustgas_app.app.learn.classroom import Classroom
 from dustgas_app.app.learn.controls import Choice, Control
 from dustgas_app.app.learn.lesson import Lesson, Panel
 from dustgas_app.app.learn.lessons import LESSONS
-from dustgas_app.app.learn.links import read_link, link_fields
+from dustgas_app.app.learn.links import link_fields, read_link
 
 CSS = files(__package__).joinpath("learn.css").read_text(encoding="utf-8")
 SAMPLE, REPEATS = "This sample", "All repeats"
@@ -27,6 +27,14 @@ def _dressed(component: Any) -> Any:
         if theme.CSS in part.stylesheets and CSS not in part.stylesheets:
             part.stylesheets = [*part.stylesheets, CSS]
     return component
+
+
+def _scale_lettering(figure: Any) -> dict[str, Any]:
+    figure.styles = {"font-size": "var(--bokeh-font-size)"}  # the size of an em in its axes
+    figure.min_border_right = 14
+    for axis in figure.axis:
+        axis.ticker.update(desired_num_ticks=4, num_minor_ticks=0)
+    return {}
 
 
 class AddressBar(pn.reactive.ReactiveHTML):
@@ -42,7 +50,7 @@ class AddressBar(pn.reactive.ReactiveHTML):
 
 class PlotCard:
     def __init__(self, name: str) -> None:
-        self._canvas = Canvas(name, min_height=200)
+        self._canvas = Canvas(name, decorate=_scale_lettering, min_height=200)
         self._title = theme.html("", "caption")
         self.layout = theme.column(self._title, self._canvas.pane, classes="card even tight")
 
@@ -74,11 +82,19 @@ class Learn(pn.viewable.Viewer):
         self._lesson: Lesson | None = None
         self._layout = self._build()
         self._redraw()
-        self.room.param.watch(self._redraw, "changed")
-        self.room.jobs.param.watch(self._report, "progress")
         self._may_compile = self._served
         if self._served:
+            # Changes made before the browser connects can reach it out of order.
+            pn.state.onload(self._follow_room)
             pn.state.on_session_destroyed(lambda _: self.room.jobs.close())
+        else:
+            self._follow_room()
+
+    def _follow_room(self) -> None:
+        self.room.param.watch(self._redraw, "changed")
+        self.room.jobs.param.watch(self._report, "progress")
+        self._redraw()
+        self._report()
 
     def __panel__(self) -> pn.Column:
         return self._layout

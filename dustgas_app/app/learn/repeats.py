@@ -54,7 +54,7 @@ class Repeats:
 
     def _histograms(self, name: str, target: Target) -> Panel:
         values = {method: self.estimates(method, name)[0] for method in self.lesson.methods}
-        xlim = marks.span([target.truth], *values.values(), pad=0.1)
+        xlim = marks.span([target.truth], *values.values(), pad=0.15)
         edges = np.linspace(*xlim, 1 + int(np.clip(3 * np.sqrt(len(self)), 12, 36)))
         layers, tallest = [], 4
         for method, colour in self.lesson.methods.items():

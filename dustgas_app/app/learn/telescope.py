@@ -18,7 +18,7 @@ CLOUD = Population(
     sigma_beta=0.25,
     rho_T_beta=0.0,
     mu_log_co=0.0,
-    sigma_log_co=0.25,
+    sigma_log_co=0.2,
     slope=1.2,
     intercept=-2.5,
 )

@@ -1,9 +1,12 @@
 """Lesson 2: noise makes χ² fits of T and β anticorrelate (Kelly et al. 2012)."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import holoviews as hv
 import numpy as np
+from scipy import stats
 
 from dustgas_app.app.learn import estimates, figures, telescope
 from dustgas_app.app.learn.controls import Settings, Slider
@@ -15,18 +18,26 @@ LIMITS = (9.0, 35.0), (0.3, 3.4)
 MOST_LINES = 130
 
 
+def _ellipse(values: Callable[[str], np.ndarray], colour: str) -> hv.Curve:
+    """The 95% contour of a normal with the pixels' covariance, which shows their tilt."""
+    pixels, angle = np.array([values("T"), values("beta")]), np.linspace(0, 2 * np.pi, 80)
+    circle = np.sqrt(stats.chi2.ppf(0.95, 2)) * np.array([np.cos(angle), np.sin(angle)])
+    outline = pixels.mean(axis=1, keepdims=True) + np.linalg.cholesky(np.cov(pixels)) @ circle
+    return marks.paths(outline, colour, "95%", width=2.5)
+
+
 class Anticorrelation(Lesson):
     name = "anticorrelation"
     tab = "A false anticorrelation"
     text = (
-        "Noise moves each pixel's χ² fit along its own banana, which widens the cloud and drags "
-        "its correlation ρ towards the banana's, near −1. <b>More pixels make that bias more "
-        "certain, not smaller.</b> HB fits the population and the noise together, and shrinks "
-        "each pixel towards the rest. Where the data say little about ρ, its interval is wide."
+        "Noise moves each pixel's χ² fit along its own banana. That widens the cloud and, on "
+        "average, drags ρ towards the banana's own, near −1. <b>More pixels do not cure this.</b> "
+        "HB fits the population and the noise together; the lines show it shrinking each pixel "
+        "towards the rest. Weak data leave its interval wide."
     )
     controls = (
-        Slider("rho", "True ρ(T, β)", 0.3, -0.9, 0.9, 0.1),
-        Slider("noise", "Noise [%]", 10, 1, 25, 1),
+        Slider("rho", "True ρ(T, β)", 0.5, -0.9, 0.9, 0.1),
+        Slider("noise", "Noise [%]", 12, 1, 25, 1),
         Slider("pixels", "Pixels", 120, 20, 500, 10),
     )
 
@@ -62,8 +73,11 @@ class Anticorrelation(Lesson):
         ]
         shrinkage = marks.bars(ends[0], ends[1], ends[2], ends[3], style.CHI2, "From χ²", alpha=0.5)
         layers = {
-            "Truth": [figures.t_beta_points(trial, "Truth")],
-            "χ²: each pixel alone": [figures.t_beta_points(trial, CHI2)],
+            "Truth": [figures.t_beta_points(trial, "Truth"), _ellipse(known.truth, style.TRUTH)],
+            "χ²: each pixel alone": [
+                figures.t_beta_points(trial, CHI2),
+                _ellipse(trial.best_fits, style.CHI2),
+            ],
             "HB: all pixels together": [
                 shrinkage,
                 figures.t_beta_points(trial, HB),

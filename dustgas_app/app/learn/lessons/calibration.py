@@ -11,7 +11,7 @@ from dustgas_app.app.learn.controls import Settings, Slider
 from dustgas_app.app.learn.lesson import CHI2, HB, Answers, Lesson, Panel, Target, Trial
 from dustgas_app.data.observations import Observations
 from dustgas_app.physics.bands import HERSCHEL
-from dustgas_app.plots import marks, style
+from dustgas_app.plots import checks, marks, style
 
 CLOUD = replace(telescope.CLOUD, sigma_T=1.0, sigma_beta=0.1)  # narrow, so that a shift shows
 NOISE = 3
@@ -22,10 +22,10 @@ class Calibration(Lesson):
     name = "calibration"
     tab = "Calibration"
     text = (
-        "A calibration error scales a band by the same factor in every pixel, so <b>it does not "
-        "average out</b>. As pixels are added, χ²'s interval closes in on the shifted answer. HB "
-        "fits the factors too, but can only measure the part that no change of T and β could "
-        "mimic. The rest stays in its interval, which is only as honest as the prior you give it."
+        "A calibration error scales a band alike in every pixel, so <b>it does not average "
+        "out</b>: with more pixels, χ²'s interval just closes in on the shifted answer. "
+        "HB cannot remove an error that a change of T and β would mimic. "
+        "It widens its interval instead, by as much as your prior on the calibration allows."
     )
     controls = (
         Slider("error_100", "Error at 100 µm [%]", 10, -20, 20, 1),
@@ -57,7 +57,7 @@ class Calibration(Lesson):
         return [
             Panel("Every pixel moves together", figures.t_beta_frame(cloud, (13, 31), (0.9, 2.7))),
             Panel("Mean β, with 95% intervals", _running_mean(trial)),
-            figures.calibration_panel(trial, "Calibration factors, 95%"),
+            Panel("Calibration factors", _factors(trial)),
         ]
 
 
@@ -80,3 +80,11 @@ def _running_mean(trial: Trial) -> hv.Overlay:
     return marks.frame(
         layers, xlabel="Pixels used", ylabel="Mean β", xlim=(0, 1.12 * total), ylim=ylim
     )
+
+
+def _factors(trial: Trial) -> hv.Overlay | None:
+    if (fit := trial.usable()) is None:
+        return None
+    plot = checks.calibration(fit)
+    layers = [layer.relabel(layer.label.removesuffix(" 95%")) for layer in plot]  # to fit the card
+    return hv.Overlay(layers).opts(**marks.options(plot), backend="bokeh")

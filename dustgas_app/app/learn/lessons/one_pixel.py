@@ -18,7 +18,6 @@ from dustgas_app.results.curves import chi2_sed
 
 LOG_S_IR = -2.5
 OTHER_DRAWS = 60
-BETA_LIMITS = (-0.3, 4.0)
 SPIRE = HERSCHEL[2:]
 BAND_SETS: dict[str, tuple[str, tuple[Band, ...]]] = {
     "herschel": ("100–500 µm (five)", HERSCHEL),
@@ -51,7 +50,7 @@ class OnePixel(Lesson):
         "so HB is here an ordinary Bayesian fit, and faces the same valley."
     )
     controls = (
-        Slider("noise", "Noise [%]", 10, 1, 25, 1),
+        Slider("noise", "Noise [%]", 15, 1, 25, 1),
         Slider("T", "True T [K]", 20, 10, 35, 1),
         Slider("beta", "True β", 1.8, 1, 2.5, 0.1),
         Choice("bands", "Bands", {name: label for name, (label, _) in BAND_SETS.items()}),
@@ -90,7 +89,10 @@ class OnePixel(Lesson):
 
     def panels(self, trial: Trial) -> list[Panel]:
         settings, fit = trial.settings, trial.usable()
-        limits = (0.4 * settings["T"], 2.2 * settings["T"]), BETA_LIMITS
+        limits = (
+            (0.5 * settings["T"], 1.9 * settings["T"]),
+            (settings["beta"] - 1.7, settings["beta"] + 2.4),
+        )
         T, beta = (np.linspace(*ends, 140) for ends in limits)
         rise = chi2_surface(trial.data, T, beta) - trial.chi2["chi2"].values[0]
         valley = marks.contour_paths(T, beta, rise, stats.chi2.ppf([0.68, 0.95], 2))
@@ -100,7 +102,7 @@ class OnePixel(Lesson):
         if fit is not None:
             draws = [fit.pixel_draws[name].values[:, 0] for name in ("T", "beta")]
             draws = [values[marks.thinned(len(values), 500)] for values in draws]
-        truth = figures.t_beta_points(trial, "Truth", size=20, alpha=1, edge="white")
+        truth = figures.t_beta_points(trial, "Truth", size=16, alpha=1, edge="white")
         likelihood = [
             figures.points(refits["T"], refits["beta"], CHI2, label="Other noise", alpha=0.3),
             marks.paths(valley, style.CHI2, width=2.5),
@@ -109,7 +111,7 @@ class OnePixel(Lesson):
         ]
         posterior = [
             figures.points(draws[0], draws[1], HB, alpha=0.35),
-            marks.paths(valley, style.CHI2, "χ² contours", width=1.5),
+            marks.paths(valley, style.CHI2, CHI2, width=1.5),
             truth,
         ]
         return [

@@ -16,7 +16,7 @@ from dustgas_app.results.chi2_table import least_squares_line
 
 ONE_BAND, NO_SCATTER = "500 µm alone", "HB, no scatter"
 PIXELS, DUST_NOISE = 120, 5
-CO_LIMITS = (-1.15, 0.85)
+CO_LIMITS = (-0.8, 0.7)
 
 
 def _slope(line: Mapping[str, float]) -> estimates.Estimate:
@@ -24,11 +24,10 @@ def _slope(line: Mapping[str, float]) -> estimates.Estimate:
 
 
 def band_slopes(data: Observations) -> list[estimates.Estimate]:
-    """Least squares of each band's log flux on log I_CO, where both are positive."""
+    """Least squares of each band's log flux on log I_CO, where CO is positive."""
     assert data.co is not None
-    usable = (data.co > 0) & (data.flux > 0).all(axis=1)
-    log_co = np.log10(data.co[usable])
-    return [_slope(least_squares_line(log_co, flux)) for flux in np.log10(data.flux[usable]).T]
+    log_co, log_flux = np.log10(data.co[data.co > 0]), np.log10(data.flux[data.co > 0])
+    return [_slope(least_squares_line(log_co, band)) for band in log_flux.T]
 
 
 class FlattenedSlope(Lesson):
@@ -41,10 +40,10 @@ class FlattenedSlope(Lesson):
         "Deny it a scatter term, and it takes any real scatter for a <b>steeper line</b>."
     )
     controls = (
-        Slider("co_noise", "CO noise [% of median]", 25, 2, 40, 1),
-        Slider("scatter", "True scatter [dex]", 0.15, 0, 0.3, 0.01),
+        Slider("co_noise", "CO noise [%]", 25, 2, 30, 1),
+        Slider("scatter", "True scatter [dex]", 0.15, 0, 0.25, 0.01),
         Slider("slope", "True slope", 1.2, 0.8, 1.6, 0.1),
-        Slider("heating", "Correlation of T with CO", 0.5, 0, 0.9, 0.1),
+        Slider("heating", "T–CO correlation", 0.5, 0, 0.9, 0.1),
     )
     methods: ClassVar[Mapping[str, str]] = {
         CHI2: style.CHI2,
@@ -56,7 +55,7 @@ class FlattenedSlope(Lesson):
     def simulate(self, settings: Settings, rng: np.random.Generator) -> Observations:
         population = replace(telescope.CLOUD, slope=settings["slope"], scatter=settings["scatter"])
         pixels = population.draw(PIXELS, rng, rho_T_co=settings["heating"])
-        co_noise = settings["co_noise"] / 100 * 10**population.mu_log_co
+        co_noise = settings["co_noise"] / 100 * 10 ** pixels["log_co"]
         return telescope.measure(pixels, DUST_NOISE, rng, co_noise=co_noise, co_fractional_error=0)
 
     def models(self, settings: Settings) -> dict[str, dict[str, Any]]:
@@ -73,13 +72,6 @@ class FlattenedSlope(Lesson):
             CHI2: {"slope": _slope(trial.chi2.attrs)},
             ONE_BAND: {"slope": band_slopes(trial.data)[-1]},
         }
-
-    def remarks(self, trial: Trial) -> list[str]:
-        lost = int(np.isnan(trial.known.measured_log_co()).sum())
-        words = (
-            f"CO is not positive in {lost} of {PIXELS} pixels, and only HB with scatter uses it."
-        )
-        return super().remarks(trial) + [words] * bool(lost)
 
     def panels(self, trial: Trial) -> list[Panel]:
         known, x = trial.known, np.array(CO_LIMITS)
@@ -110,7 +102,7 @@ class FlattenedSlope(Lesson):
             "xlabel": style.label("log_co"),
             "ylabel": style.label("log_s_ir"),
             "xlim": CO_LIMITS,
-            "ylim": (-3.9, -1.2),
+            "ylim": (-3.6, -1.4),
         }
         return [
             Panel("χ²: measured CO", marks.frame(least_squares, **axes)),
@@ -139,7 +131,7 @@ class FlattenedSlope(Lesson):
             layers,
             xlabel="Slope against log I(CO)",
             ylabel="",
-            xlim=marks.span([0.3, 1.9], [row[2] for row in rows], pad=0.03),
+            xlim=marks.span([0.4, 1.9], [row[2] for row in rows], pad=0.03),
             ylim=(0.4 - len(rows), 0.6),
             yticks=[(-place, row[0]) for place, row in enumerate(rows)],
         )

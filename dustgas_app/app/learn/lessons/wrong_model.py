@@ -12,7 +12,7 @@ from dustgas_app.app.learn.controls import Settings, Slider
 from dustgas_app.app.learn.lesson import CHI2, HB, Answers, Lesson, Panel, Target, Trial
 from dustgas_app.data.observations import Observations
 from dustgas_app.physics.dust import DustProperties
-from dustgas_app.plots import marks, style
+from dustgas_app.plots import marks, memo, style
 
 PIXELS = 120
 CLOUD = replace(telescope.CLOUD, mu_T=24.0, sigma_T=3.0, sigma_beta=0.1)
@@ -45,13 +45,14 @@ class WrongModel(Lesson):
     name = "limits"
     tab = "Where HB fails"
     text = (
-        "HB corrects for noise, <b>not for a wrong model</b>. Cold dust behind the warm broadens "
-        "the spectrum, so T and β become effective values that need match neither layer. "
-        "S<sub>IR</sub> suffers less, as the bands trace most of it. A curved population cannot "
-        "fit HB's ellipse, so noisy pixels are pulled off the curve. The checks can miss either flaw."
+        "HB corrects for noise, <b>not for a wrong model</b>. Add cold dust behind the warm, and T "
+        "and β become effective values that need match neither layer. S<sub>IR</sub> suffers less, "
+        "as the bands trace most of it. Look for a pattern in χ²'s residuals, which HB can hide in "
+        "its calibration. A curved population does not fit HB's ellipse: look for a bend in T–β. "
+        "<b>Noise can hide either flaw from the checks.</b>"
     )
     controls = (
-        Slider("cold_mass", "Cold ÷ warm dust mass", 5, 0, 20, 1),
+        Slider("cold_mass", "Cold ÷ warm dust mass", 10, 0, 20, 1),
         Slider("cold_T", "T of the cold dust [K]", 10, 5, 15, 1),
         Slider("curve", "Curve of β against T", 0, 0, 0.2, 0.02),
         Slider("noise", "Noise [%]", 3, 2, 15, 1),
@@ -97,16 +98,16 @@ class WrongModel(Lesson):
         passed = {"total χ²": misfit > ALARM}
         if (fit := trial.usable()) is not None and fit.converged:
             passed["calibration and noise"] = not fit.concerns
-            passed["straight population"] = bend_p_value(fit) > ALARM
+            passed["no bend in T–β"] = bend_p_value(fit) > ALARM
         return passed
 
     def panels(self, trial: Trial) -> list[Panel]:
         cloud: list[Any] = [figures.t_beta_points(trial, w, alpha=0.6) for w in (CHI2, HB, "Truth")]
         cloud.append(figures.population_contour(trial))
         return [
-            Panel("Effective T and β", figures.t_beta_frame(cloud, (11, 42), (0.2, 3.2))),
+            Panel("Effective T and β", figures.t_beta_frame(cloud, (11, 45), (0.0, 3.0))),
             Panel("Total emission", _total_emission(trial)),
-            figures.calibration_panel(trial, "Calibration factors, 95%"),
+            Panel("Mean residuals, 95%", _residuals(trial)),
         ]
 
 
@@ -120,8 +121,32 @@ def _total_emission(trial: Trial) -> hv.Overlay:
     ]
     return marks.frame(
         [*layers, marks.lines(xlim, [1, 1], style.TRUTH, "Truth", width=2.5, dash="dashed")],
-        xlabel=f"True {style.label('log_s_ir')}",
+        xlabel="True log S(IR) [cgs]",
         ylabel="Fitted ÷ true S(IR)",
         xlim=xlim,
         ylim=(0.5, 1.5),
+    )
+
+
+def _residuals(trial: Trial) -> hv.Overlay:
+    data, fit = trial.data, trial.usable()
+    model = telescope.true_flux({n: trial.chi2[n].values for n in ("T", "beta", "log_s_ir")})
+    misses = {
+        CHI2: (data.flux - model) / data.error,
+        HB: np.full(model.shape, np.nan) if fit is None else memo.residuals(fit).values,
+    }
+    places, layers, ends = np.arange(len(data.bands)), [], []
+    for shift, (method, values) in zip((-0.12, 0.12), misses.items(), strict=True):
+        mean, low, high = np.transpose([estimates.sample_mean(band) for band in values.T])
+        x = places + shift
+        layers.append(marks.bars(x, low, x, high, WrongModel.methods[method], width=3))
+        layers.append(figures.points(x, mean, method, size=12, alpha=1))
+        ends += [low, high]
+    return marks.frame(
+        [marks.lines([-1, len(places)], [0, 0], style.GUIDE, width=2), *layers],
+        xlabel="Band [µm]",
+        ylabel="Measured − model [σ]",
+        xlim=(-0.6, len(places) - 0.4),
+        ylim=marks.span([-1, 1], *ends),
+        xticks=[(place, f"{band.wavelength:g}") for place, band in enumerate(data.bands)],
     )
