@@ -3,12 +3,13 @@
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from dustgas_app.errors import InputError
 
 PathLike = str | os.PathLike[str]
+CREATOR = "dustgas"  # is named near the start of the files that it writes
 
 
 def check_destination(path: PathLike, *, protect: Iterable[PathLike] = ()) -> Path:
@@ -23,6 +24,16 @@ def check_destination(path: PathLike, *, protect: Iterable[PathLike] = ()) -> Pa
             raise InputError(f"Will not overwrite the input {path}: choose another name with --out")
         if not path.is_file():
             raise InputError(f"Cannot write {path}: it is not an ordinary file")
+    return path
+
+
+def check_ours(path: Path, *, mark: str = CREATOR) -> Path:
+    """For a name that the user did not choose: refuse to replace a file that lacks our `mark`."""
+    with suppress(OSError), path.open("rb") as stream:  # writing reports any other trouble
+        if mark.encode() not in stream.read(2**16):
+            raise InputError(
+                f"Will not overwrite {path}, which dustgas did not write: choose another folder"
+            )
     return path
 
 

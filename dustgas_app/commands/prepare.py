@@ -17,13 +17,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     from dustgas_app.data.observations import WARNING
-    from dustgas_app.data.writing import save
+    from dustgas_app.data.writing import check_output, save
 
+    check_output(args.out)
     data = load_from(args)
-    save(data, args.out)
+    paths = save(data, args.out)
     for note in data.history:
         if not note.startswith(WARNING):
             print(note)
     bands = ", ".join(data.band_names) + ("" if data.co is None else " and CO")
-    print(f"Wrote {data.mask.sum():,} rows of {bands} to {args.out}")
+    print(f"{bands}, {data.mask.sum():,} pixels to fit: wrote {', '.join(map(str, paths))}")
     return 0

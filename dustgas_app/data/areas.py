@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dustgas_app.data.observations import SkyGrid
-from dustgas_app.data.opening import about
+from dustgas_app.data.opening import about, read_lines
 from dustgas_app.data.sky import tangent_wcs
 from dustgas_app.errors import InputError
 from dustgas_app.files import one_line
@@ -69,9 +69,11 @@ def _shapes(region: str) -> list[Any]:
 
     path = region_file(region)
     with about(path or Path("region")):
-        text = path.read_text("utf-8-sig") if path else region
+        text = "\n".join(read_lines(path)) if path else region
         # The parser skips what it cannot read, which would silently change the area.
-        with warnings.catch_warnings(action="error"):
+        with warnings.catch_warnings():
+            # Filters are shared by all threads, so this one is kept narrow.
+            warnings.filterwarnings("error", module=r"regions\.")
             try:
                 shapes = Regions.parse(text, format="ds9")
             except (Warning, ValueError, TypeError, IndexError, KeyError) as error:

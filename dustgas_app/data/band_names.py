@@ -1,13 +1,7 @@
 """From the ways that bands and CO lines are written to the bands and lines themselves."""
 
 import re
-from dataclasses import replace
-from pathlib import Path
 
-import numpy as np
-
-from dustgas_app.data.opening import about
-from dustgas_app.data.options import LoadOptions
 from dustgas_app.errors import InputError
 from dustgas_app.physics.bands import ALMA_RECEIVERS, BANDS, Band, monochromatic
 from dustgas_app.physics.sed import LIGHT_SPEED
@@ -121,36 +115,3 @@ def named_line(text: str) -> str:
     if line is None:
         raise InputError(f"--co-line must be one of {', '.join(CO_LINES)}, not {text!r}")
     return line
-
-
-def with_filter_curves(bands: tuple[Band, ...], options: LoadOptions) -> tuple[Band, ...]:
-    """`bands`, with the user's curves in place of their own."""
-    by_name = {band.name: band for band in bands}
-    for text, file in options.filter_curves.items():
-        name = named_band(text).name
-        if name not in by_name:
-            raise InputError(f"--filter-curve names {name}, but the bands are {', '.join(by_name)}")
-        with about(path := Path(file).expanduser()):
-            by_name[name] = replace(by_name[name], own_curve=_read_curve(path, by_name[name]))
-    return tuple(by_name.values())
-
-
-def _read_curve(path: Path, band: Band) -> tuple[tuple[float, float], ...]:
-    from astropy.io import ascii
-
-    table = ascii.read([line for line in path.read_text("utf-8-sig").splitlines() if line.strip()])
-    if len(table.columns) != 2 or len(table) < 3:
-        raise InputError("A filter curve needs two columns, wavelength in µm and response")
-    wavelength, response = table.to_pandas().to_numpy(float).T
-    if table.columns[0].unit:
-        from astropy.units import spectral
-
-        wavelength = table.columns[0].unit.to("um", wavelength, spectral())
-    wavelength, order = np.unique(wavelength, return_index=True)
-    response = np.maximum(response[order], 0)
-    if not (np.isfinite(wavelength + response).all() and wavelength[0] > 0 and response.any()):
-        raise InputError("A filter curve needs positive wavelengths and responses, with no blanks")
-    centre = np.average(wavelength, weights=response)
-    if not 0.7 < centre / band.wavelength < 1.4:
-        raise InputError(f"The curve is centred at {centre:.4g}, not near {band.name}: use µm")
-    return tuple(zip(wavelength.tolist(), response.tolist(), strict=True))

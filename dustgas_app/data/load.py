@@ -15,6 +15,7 @@ from dustgas_app.data.maps.images import image_numbers, open_unpacked
 from dustgas_app.data.observations import WARNING, Observations
 from dustgas_app.data.opening import FITS_SUFFIXES, about, format_of, unpacked
 from dustgas_app.data.options import LoadOptions, flag, names_file
+from dustgas_app.data.writing import TABLE_IN_FOLDER
 from dustgas_app.errors import InputError
 from dustgas_app.files import PathLike
 
@@ -94,6 +95,8 @@ def _paths(inputs: PathLike | Iterable[PathLike], options: LoadOptions) -> list[
                 paths.append(path)
             elif found := [p for p in path.glob("[!.]*") if FITS_SUFFIXES & _suffixes(p)]:
                 paths += sorted(found)
+            elif (path / TABLE_IN_FOLDER).is_file():
+                paths.append(path / TABLE_IN_FOLDER)
             else:
                 raise InputError("The folder holds no FITS files")
     if not paths:

@@ -84,6 +84,11 @@ class Observations:
         return tuple(band.name for band in self.bands)
 
     @property
+    def is_simulated(self) -> bool:
+        """True too for simulated maps that were written and loaded again without their truth."""
+        return self.truth is not None or "simulated" in self.label.lower()
+
+    @property
     def warnings(self) -> tuple[str, ...]:
         """The assumptions in `history` that could change the answer."""
         return tuple(n.removeprefix(WARNING) for n in self.history if n.startswith(WARNING))

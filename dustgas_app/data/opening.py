@@ -4,6 +4,7 @@ import bz2
 import gzip
 import lzma
 import math
+import re
 import tempfile
 import warnings
 import zlib
@@ -80,6 +81,17 @@ def unpacked(path: Path) -> Iterator[Path]:
 def first_bytes(path: Path, count: int = 4096) -> bytes:
     with path.open("rb") as stream:
         return stream.read(count)
+
+
+def read_lines(path: Path) -> list[str]:
+    """The lines of a text file in any of the encodings that editors and spreadsheets write."""
+    from charset_normalizer import from_path
+
+    limits.check_limit(path.stat().st_size, limits.MAX_TABLE_BYTES, "bytes of text", "split it")
+    best = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if best is None or "\0" in (text := str(best)):
+        raise InputError("It is not text, a FITS file or a saved fit")
+    return re.split(r"\r\n|\r|\n", text.lstrip("\ufeff"))
 
 
 def format_of(path: Path) -> Format:

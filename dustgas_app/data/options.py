@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
+from numbers import Integral
 from pathlib import Path
 from typing import Any, Literal
 
@@ -32,10 +33,12 @@ class FileOptions:
     error: str | float | None = None  # a 1σ error map, or one number in the map's own unit
     error_hdu: int | str | None = None  # in `error` if that is a file, else in this file
     kernel: str | None = None  # a FITS kernel that takes this map to the target resolution
-    zero_level: float | None = None  # MJy/sr to subtract
+    zero_level: float | None = None  # to subtract, in MJy/sr (K km/s for CO)
 
     def __post_init__(self) -> None:
         _make_plain(self)
+        if not isinstance(self.plane, Integral | None):
+            raise InputError(f"--plane must be a whole number, not {self.plane!r}")
         if isinstance(self.beam, list):
             object.__setattr__(self, "beam", tuple(self.beam))
         axes = self.beam[:2] if isinstance(self.beam, tuple) else (self.beam,)
@@ -94,6 +97,8 @@ class LoadOptions:
                 raise InputError(f"{flag(name)} must be {listed}, not {getattr(self, name)!r}")
         for name in POSITIVE:
             _check_positive(name, getattr(self, name))
+        if not isinstance(self.co_error, str):
+            _check_positive("co_error", self.co_error)
         if self.resolution and self.resolution_pc:
             raise InputError("Give --resolution or --resolution-pc, not both")
         if self.resolution_pc and not self.distance:

@@ -1,6 +1,7 @@
 """Units as astronomers spell them, and their conversion to MJy/sr, Jy and K km/s."""
 
 import re
+import unicodedata
 import warnings
 from contextlib import suppress
 from typing import NamedTuple
@@ -9,28 +10,32 @@ from astropy import units as u
 
 from dustgas_app.errors import InputError
 
-K_CMB, K_RJ = u.def_unit("K_CMB"), u.def_unit("K_RJ")
+_KELVINS: dict[str, u.UnitBase] = {}  # with their prefixes, such as uK_CMB
+K_CMB, K_RJ = (u.def_unit(name, prefixes=True, namespace=_KELVINS) for name in ("K_CMB", "K_RJ"))
 CMB_TEMPERATURE = 2.7255 * u.K
 BRIGHTNESS = u.MJy / u.sr
 SPEED = u.km / u.s
 
 ANTENNA_TEMPERATURE = re.compile(r"(?i)(?<![a-z])t_?a(?![a-z])|antenna")
 _SCALE = re.compile(r"(?i)[(\[,_ ]*(?<![a-z])(t_?(mb|a|b|r)\*?|mb)(?![a-z])\s*[)\]]?")
-_VELOCITY = re.compile(r"(?i)[.*x ]*(k?m)\s*(/\s*s(ec)?|[.* ]?s\s*(\^|\*\*)?\(?-1\)?)(?![a-z])")
+_VELOCITY = re.compile(
+    r"(?i)[-.*x· ]{0,3}(k?m)\s*(/\s*s(ec)?|[.* ]?s\s*(\^|\*\*)?\(?-1\)?)(?![a-z])"
+)
+_TYPESET = str.maketrans("−", "-", "{}$")
 _SPELLINGS = {
     r"(?i)janskys?|jy": "Jy",
     r"(?i)[µμ]|micro|u(?=jy)": "u",
     r"(?i)milli": "m",
     r"(?i)\s+per\s+": "/",
-    r"(?i)\b(beam|bm)(?![a-z])": "beam",
+    r"(?i)\b(beam|bm|b)(?![a-z\d])": "beam",
     r"(?i)\b(pixels?|pix|px)(?![a-z])": "pix",
     r"(?i)\b(steradian|sterad|ster|str|sr)(?![a-z])": "sr",
     r'(?i)arcsec(onds?)?|"': "arcsec",
     r"(?i)arcmin(utes?)?": "arcmin",
     r"(?i)sq(uare|\.)?[ _]?(arc[a-z]+)": r"\g<2>2",
     r"(?i)\b(k|kelvin)\b": "K",
-    r"(?i)\bk[_ ]?cmb": "K_CMB",
-    r"(?i)\bk[_ ]?rj": "K_RJ",
+    r"(?i)k[_ ]?cmb": "K_CMB",
+    r"(?i)k[_ ]?rj": "K_RJ",
 }
 
 
@@ -42,6 +47,7 @@ class Conversion(NamedTuple):
 def parse_unit(text: str) -> u.UnitBase:
     """Read a unit in any common spelling, without confusing mJy and MJy."""
     bare = re.sub(r"\s{2,}/\s.*|\s/\s*[A-Za-z]{3,} [A-Za-z]{2,}.*", "", text)  # a FITS comment
+    bare = unicodedata.normalize("NFKC", bare).translate(_TYPESET)
     bare = _SCALE.sub(" ", re.sub(r"^\[(.*)\]$", r"\1", bare.strip(" '")))
     _check_prefix(bare)
     # Taken out first, because astropy reads Jy/beam.km/s as Jy/(beam km s).
@@ -50,12 +56,12 @@ def parse_unit(text: str) -> u.UnitBase:
     for pattern, spelling in _SPELLINGS.items():
         bare = re.sub(pattern, spelling, bare)
     with (
-        u.add_enabled_units([K_CMB, K_RJ]),
+        u.add_enabled_units(_KELVINS),
         warnings.catch_warnings(action="ignore", category=u.UnitsWarning),
         suppress(ValueError, u.UnitsError),
     ):
         unit = u.Unit(bare.strip(" .*"))
-        if unit.bases and unit.scale > 0:
+        if isinstance(unit, u.UnitBase) and unit.bases and unit.scale > 0:
             return unit * u.Unit(velocity[1].lower()) / u.s if velocity else unit
     raise InputError(f"The unit {text!r} is not understood")
 

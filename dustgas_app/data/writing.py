@@ -1,6 +1,10 @@
 """`Observations` as files that `load`, and other programs, read."""
 
+import io
+import os
+import unicodedata
 from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +17,14 @@ from dustgas_app.data import details
 from dustgas_app.data.band_names import CO_LINES
 from dustgas_app.data.observations import Observations, SkyGrid
 from dustgas_app.errors import InputError
-from dustgas_app.files import PathLike, atomic_write, check_destination, make_folder
+from dustgas_app.files import (
+    CREATOR,
+    PathLike,
+    atomic_write,
+    check_destination,
+    check_ours,
+    make_folder,
+)
 
 TABLE_FORMATS = {
     ".ecsv": "ascii.ecsv",
@@ -22,16 +33,22 @@ TABLE_FORMATS = {
     ".vot": "votable",
     ".xml": "votable",
 }
+TABLE_IN_FOLDER = "pixels.ecsv"
+SPELT_OUT = str.maketrans(
+    {"″": " arcsec", "°": " deg", "µ": "u", "×": "x", "±": "+/-", "≤": "<=", "≥": ">="}
+    | dict.fromkeys("–—−", "-")
+    | dict.fromkeys("‘’′", "'")
+)
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def save(data: Observations, path: PathLike) -> list[Path]:
     """By suffix: the masked rows as a table, everything as `.nc`, or a folder of FITS maps."""
     path = Path(path).expanduser()
-    if path.is_dir() or not path.suffix:
-        return (
-            write_maps(data, path) if data.grid else save(data, make_folder(path) / "pixels.ecsv")
-        )
+    if _is_folder(path):
+        if data.grid:
+            return write_maps(data, path)
+        return save(data, check_ours(make_folder(path) / TABLE_IN_FOLDER))
     if path.suffix.lower() == ".nc":
         from dustgas_app.data.storage import GROUP, to_dataset
 
@@ -43,13 +60,29 @@ def save(data: Observations, path: PathLike) -> list[Path]:
     table = pixel_table(data)
     if table_format(path) == "ascii.ecsv":
         table.meta[details.TABLE_KEY] = details.describe(replace(data, sources=()))
-    elif data.co_line:
-        table["co_line"] = f"CO({data.co_line})"
+    else:
+        if data.co_line:
+            table["co_line"] = f"CO({data.co_line})"
+        if not data.extended:
+            table["dustgas_source"] = "point"
     if table_format(path) == "ascii.csv":  # which has nowhere else to keep them
         table["unit"] = data.unit
         if data.co is not None:
             table["co_unit"] = "K km/s"
     return [write_table(table, path, protect=data.sources)]
+
+
+def check_output(path: PathLike) -> None:
+    """Refuse, before any long work, a path that `save` would refuse."""
+    path = Path(path).expanduser()
+    if not _is_folder(path):
+        if path.suffix.lower() != ".nc":
+            table_format(path)
+        check_destination(path)
+
+
+def _is_folder(path: Path) -> bool:
+    return not path.suffix or os.path.isdir(path)  # noqa: PTH112, which takes any name
 
 
 def pixel_table(data: Observations) -> Table:
@@ -93,13 +126,13 @@ def write_table(table: Table, path: PathLike, *, protect: Iterable[PathLike] = (
         if kind != "ascii.ecsv" and str(column.unit).startswith("dex"):
             column.description, column.unit = f"{column.description or ''} [{column.unit}]", None
     if kind == "fits":
-        table.meta = {
-            k: as_fits_text(v) if isinstance(v, str) else v for k, v in table.meta.items()
-        }
+        table.meta = {key: as_fits_text(value) for key, value in table.meta.items()}
     with atomic_write(path, protect=protect) as draft:
         if kind.startswith("ascii"):
             with draft.open("w", encoding="utf-8", newline="") as stream:
                 table.write(stream, format=kind)
+        elif kind == "fits":
+            write_fits(fits.HDUList([fits.PrimaryHDU(), fits.table_to_hdu(table)]), draft)
         else:
             table.write(draft, format=kind)
     return Path(path).expanduser()
@@ -112,12 +145,17 @@ def as_spreadsheet_text(text: str) -> str:
 
 def as_fits_text(text: str) -> str:
     """FITS holds printable ASCII only."""
-    spelt = {"″": " arcsec", "°": " deg", "µ": "u", "×": "x", "²": "2", "β": "beta", "χ": "chi"}
-    return (
-        " ".join(text.translate(str.maketrans(spelt)).split())
-        .encode("ascii", "backslashreplace")
-        .decode()
-    )
+    letters = unicodedata.normalize("NFKD", text.translate(SPELT_OUT))
+    return "".join(map(_in_ascii, " ".join(letters.split())))
+
+
+def _in_ascii(character: str) -> str:
+    if " " <= character <= "~":
+        return character
+    if (name := unicodedata.name(character, "")).startswith("GREEK"):
+        letter = name.split()[-1]
+        return letter.title() if character.isupper() else letter.lower()
+    return "" if unicodedata.combining(character) else character.encode("unicode_escape").decode()
 
 
 def sky_header(grid: SkyGrid, unit: str, cards: Mapping[str, object]) -> fits.Header:
@@ -126,6 +164,7 @@ def sky_header(grid: SkyGrid, unit: str, cards: Mapping[str, object]) -> fits.He
     header["BUNIT"] = unit
     header["BMAJ"] = header["BMIN"] = grid.beam / 3600, "[deg] FWHM"
     header["BPA"] = 0.0
+    header["CREATOR"] = CREATOR
     for key, value in cards.items():
         header[key] = as_fits_text(value) if isinstance(value, str) else value
     return header
@@ -134,20 +173,32 @@ def sky_header(grid: SkyGrid, unit: str, cards: Mapping[str, object]) -> fits.He
 def write_images(
     images: Mapping[str, fits.HDUList], folder: PathLike, *, protect: Iterable[PathLike]
 ) -> list[Path]:
-    """Each as `folder/NAME.fits`. None is written if any would replace an input."""
+    """Each as `folder/NAME.fits`. A failure in any leaves all the old files as they were.
+
+    The user did not choose these names, so only maps that dustgas wrote are replaced.
+    """
     folder = make_folder(folder)
-    paths = [check_destination(folder / f"{name}.fits", protect=protect) for name in images]
-    for path, hdus in zip(paths, images.values(), strict=True):
-        with atomic_write(path) as draft:
-            hdus.writeto(draft, output_verify="silentfix")
+    paths = [
+        check_ours(check_destination(folder / f"{name}.fits", protect=protect)) for name in images
+    ]
+    with ExitStack() as drafts:
+        for path, hdus in zip(paths, images.values(), strict=True):
+            write_fits(hdus, drafts.enter_context(atomic_write(path)))
     return paths
+
+
+def write_fits(hdus: fits.HDUList, draft: Path) -> None:
+    """By way of memory, because astropy and numpy hide the cause of a failed write."""
+    content = io.BytesIO()
+    hdus.writeto(content, output_verify="silentfix")
+    draft.write_bytes(content.getbuffer())
 
 
 def write_maps(data: Observations, folder: PathLike) -> list[Path]:
     """A FITS map per band and one of CO; for a simulation, also `truth.ecsv`."""
     grid = data.grid
     assert grid is not None
-    common = {"OBJECT": data.label, details.SIMULATED_CARD: data.truth is not None}
+    common = {"OBJECT": data.label, details.SIMULATED_CARD: data.is_simulated}
     images = {}
 
     def add(name: str, values: np.ndarray, noise: np.ndarray, unit: str, **cards: object) -> None:
@@ -162,5 +213,6 @@ def write_maps(data: Observations, folder: PathLike) -> list[Path]:
     if data.co is not None and data.co_error is not None:
         line = {"RESTFRQ": CO_LINES[data.co_line] * 1e9} if data.co_line else {}
         add("CO", data.co, data.co_error, "K km/s", **line)
+    truth = check_ours(Path(folder, "truth.ecsv")) if data.truth else None
     paths = write_images(images, folder, protect=data.sources)
-    return paths + (save(data, Path(folder, "truth.ecsv")) if data.truth else [])
+    return paths + (save(data, truth) if truth else [])

@@ -8,8 +8,9 @@ from astropy.io import fits
 from astropy.table import Column, Table
 
 from dustgas_app.data import details, writing
+from dustgas_app.data.opening import FITS_SUFFIXES
 from dustgas_app.errors import InputError
-from dustgas_app.files import PathLike, atomic_write, make_folder
+from dustgas_app.files import CREATOR, PathLike, atomic_write, check_ours, make_folder
 from dustgas_app.physics.quantities import PIXEL_QUANTITIES
 from dustgas_app.results.export_latex import summary_latex
 from dustgas_app.results.export_regions import export_regions
@@ -27,17 +28,16 @@ STATISTICS = {
 
 
 def export_all(fit: "Fit", folder: PathLike) -> list[Path]:
-    """Write every export that suits the fit's data into `folder`."""
+    """Write every export that suits the fit's data into `folder`, replacing only earlier ones."""
     folder = make_folder(folder)
-    paths = [
-        export_pixels(fit, folder / "pixel_results.ecsv"),
-        export_summary(fit, folder / "summary.csv"),
-        export_summary(fit, folder / "summary.tex"),
-    ]
-    if fit.data.ra is not None:
-        fitted = fit.data.select(fit.pixels)
-        paths.append(export_regions(fitted, folder / "selection.reg", comment=fit.verdict))
-    return paths + (export_maps(fit, folder) if fit.data.grid else [])
+    pixels, latex = (check_ours(folder / name) for name in ("pixel_results.ecsv", "summary.tex"))
+    summary = check_ours(folder / "summary.csv", mark="parameter,mean,sd,hpd_low")
+    regions = None if fit.data.ra is None else check_ours(folder / "selection.reg")
+    paths = _write_map_files(fit, folder) if fit.data.grid else []
+    paths += [export_pixels(fit, pixels), export_summary(fit, summary), export_summary(fit, latex)]
+    if regions:
+        paths.append(export_regions(fit.data.select(fit.pixels), regions, comment=fit.verdict))
+    return paths
 
 
 def export_maps(fit: "Fit", path: PathLike) -> list[Path]:
@@ -49,17 +49,15 @@ def export_maps(fit: "Fit", path: PathLike) -> list[Path]:
     if fit.data.grid is None:
         raise InputError("This fit is of a table with no map, so export its pixels instead")
     path = Path(path).expanduser()
-    planes = {name: _planes(fit, name) for name in fit.quantities}
-    if path.suffix.lower() != ".fits":
-        files = {name: _file(images) for name, images in planes.items()}
-        return writing.write_images(files, path, protect=fit.data.sources)
+    if path.suffix.lower() not in FITS_SUFFIXES:
+        return _write_map_files(fit, path)
     together = {
         f"{name}_{part}".rstrip("_"): image
-        for name, images in planes.items()
-        for part, image in images.items()
+        for name in fit.quantities
+        for part, image in _planes(fit, name).items()
     }
     with atomic_write(path, protect=fit.data.sources) as draft:
-        _file(together).writeto(draft)
+        writing.write_fits(_file(together), draft)
     return [path]
 
 
@@ -94,10 +92,18 @@ def results_table(fit: "Fit") -> Table:
     for key, values in fit.chi2.reindex(pixel=fit.pixels).items():
         name = str(key).removesuffix("_err")
         unit = _unit(name, spread=name != key) if name in PIXEL_QUANTITIES else None
-        table[key if key == "chi2" else f"chi2_{key}"] = Column(values.values, unit=unit or None, dtype=float if values.dtype.kind == "f" else int)
+        table[key if key == "chi2" else f"chi2_{key}"] = Column(
+            values.values, unit=unit or None, dtype=float if values.dtype.kind == "f" else int
+        )
     table["converged"] = np.full(len(table), fit.converged)
+    table.meta["creator"] = CREATOR
     table.meta |= {"object": fit.data.label, "model": fit.settings.model, "verdict": fit.verdict}
     return table
+
+
+def _write_map_files(fit: "Fit", folder: Path) -> list[Path]:
+    files = {name: _file(_planes(fit, name)) for name in fit.quantities}
+    return writing.write_images(files, folder, protect=fit.data.sources)
 
 
 def _unit(name: str, *, spread: bool) -> str:
@@ -116,7 +122,7 @@ def _planes(fit: "Fit", name: str) -> dict[str, tuple[np.ndarray, fits.Header]]:
             "OBJECT": data.label,
             "MODEL": fit.settings.model,
             "CONVERGE": (fit.converged, "whether the sampler converged"),
-            details.SIMULATED_CARD: (data.truth is not None, "whether the data are simulated"),
+            details.SIMULATED_CARD: (data.is_simulated, "whether the data are simulated"),
             "COMMENT": fit.verdict,
         }
         if name == "log_co" and data.co_line:

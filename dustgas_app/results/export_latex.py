@@ -5,6 +5,7 @@ import re
 from typing import TYPE_CHECKING
 
 from dustgas_app.data.writing import as_fits_text
+from dustgas_app.files import CREATOR
 
 if TYPE_CHECKING:
     from dustgas_app.results.fit import Fit
@@ -54,6 +55,7 @@ def summary_latex(fit: "Fit") -> str:
     caption = f"{fit.data.label}: the {fit.settings.model} model, {len(fit.pixels)} pixels{line}."
     warning = [] if fit.converged else [r"\multicolumn{5}{c}{\textbf{Not converged}} \\"]
     lines = [
+        f"% Written by {CREATOR}",
         r"\begin{table}",
         r"\centering",
         rf"\caption{{{escape(caption)} {escape(fit.verdict)}}}",

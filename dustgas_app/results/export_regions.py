@@ -7,7 +7,7 @@ import numpy as np
 from dustgas_app.data.observations import Observations, SkyGrid
 from dustgas_app.data.sky import ra_dec
 from dustgas_app.errors import InputError
-from dustgas_app.files import PathLike, atomic_write
+from dustgas_app.files import CREATOR, PathLike, atomic_write
 
 SOURCE_RADIUS = 1.0  # arcsec
 
@@ -29,7 +29,7 @@ def export_regions(data: Observations, path: PathLike, *, comment: str = "") -> 
             shapes = [f"{shape} # text={{{n}}}" for shape, n in zip(shapes, names, strict=True)]
     lines = [
         "# Region file format: DS9",
-        f"# {_plain(f'{data.label}. {comment}')}",
+        f"# Written by {CREATOR}: {_plain(f'{data.label}. {comment}')}",
         "icrs",
         *shapes,
     ]

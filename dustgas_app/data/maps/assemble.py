@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from dustgas_app.data import areas, details
-from dustgas_app.data.band_names import with_filter_curves
+from dustgas_app.data.filter_curves import with_filter_curves
 from dustgas_app.data.maps import background, headers
 from dustgas_app.data.maps.grid import BANDS_PER_FIT, Target, choose_target
 from dustgas_app.data.maps.images import open_unpacked
@@ -25,7 +25,7 @@ def load_maps(files: Sequence[tuple[Path, Path]], options: LoadOptions) -> Obser
     """`files` pairs each path with its unpacked copy."""
     with ExitStack() as stack:
         dust, co = _sorted_maps([_recognised(*file, options, stack) for file in files])
-        bands = with_filter_curves(tuple(m.band for m in dust), options)
+        bands = with_filter_curves(tuple(m.band for m in dust), options.filter_curves)
         target = choose_target(dust, co, options)
         layers = [regrid(m, target, stack) for m in dust]
         co_layer = regrid(co, target, stack) if co else None
@@ -44,12 +44,19 @@ def load_maps(files: Sequence[tuple[Path, Path]], options: LoadOptions) -> Obser
     grid = SkyGrid(**target._asdict(), y=y, x=x)
 
     history = [_grid_note(target)]
+    if beam > 1.2:
+        history.append(
+            f"{WARNING}With {beam**2:.2g} pixels to a beam, neighbours share their noise."
+        )
     sky = _choose_sky(guides, usable, grid, beam, options, history)
     for layer in layers:
         _subtract_zero_level(layer, sky, options)
         layer.noise[:] = final_noise(layer, sky)
     snr = background.combined_snr(
-        [m.values for m in guides], [0] * len(guides), [_floored(m) for m in guides]
+        [m.values for m in guides],
+        [0] * len(guides),
+        (_floored(m) for m in guides),
+        lead=background.LONE_BAND_LEAD,
     )
     mask = background.emitting_region(snr, usable, sky, beam)
     if options.mask != "auto" or not mask.any():
@@ -75,6 +82,7 @@ def load_maps(files: Sequence[tuple[Path, Path]], options: LoadOptions) -> Obser
     co_values = co_error = None
     if co_layer:
         co_error = np.maximum(final_noise(co_layer, sky), _tiny(co_layer))[covered]
+        _subtract_zero_level(co_layer, None, options)  # only a level that the user gives
         co_values = co_layer.values[covered]
     maps = [*dust, co] if co else dust
     label, notes = _label(dust), [note for m in maps for note in (m.describe(), *m.notes)]
@@ -138,7 +146,8 @@ def _choose_sky(
             raise InputError(f"The --sky region holds {count} pixels of the maps: cover five beams")
         history.append(f"Empty sky is the {count} pixels of your region.")
         return sky
-    found = background.find_sky([m.values for m in guides], usable, beam)
+    expected = [float(np.median(m.noise[usable & np.isfinite(m.values)])) for m in guides]
+    found = background.find_sky([m.values for m in guides], expected, usable, beam)
     if found is not None:
         history.append(f"Found {found.sum()} pixels of empty sky.")
     elif options.zero_level == "auto":
@@ -166,7 +175,7 @@ def _subtract_zero_level(layer: Regridded, sky: np.ndarray | None, options: Load
             )
     if level is not None:
         layer.values[:] -= level
-        notes.append(f"{name}: subtracted a zero level of {level:.3g} MJy/sr.")
+        notes.append(f"{name}: subtracted a zero level of {level:.3g} {layer.source.final_unit}.")
 
 
 def _tiny(layer: Regridded) -> float:

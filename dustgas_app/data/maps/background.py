@@ -11,7 +11,12 @@ from dustgas_app.data.maps.noise import robust_sd, roughness
 
 FEWEST_SKY_PIXELS = 20
 LEAST_SKY_SHARE = 0.15
-MOST_SKY_STRUCTURE = 3.0  # scatter of the sky ÷ its pixel-to-pixel noise
+SOURCE_SIGMAS = 4.5
+# The most that a flat sky's scatter exceeds its pixel-to-pixel roughness, and its expected noise.
+# Herschel's confusion-limited sky gives about 1.8 and 3; turbulent clouds exceed one or the other.
+FLAT_STRUCTURE, FLAT_EXCESS = 2.5, 4.0
+ISOLATED_CONTRAST = 200
+LONE_BAND_LEAD = 2.0  # σ; what one band alone shows is a glitch or a ragged edge, and not dust
 SAMPLE_SIZE = 200_000
 
 
@@ -30,52 +35,76 @@ def measure_sky(values: np.ndarray) -> Sky:
     return Sky(float(kept.mean()), float(kept.std(ddof=1)) if kept.size > 1 else 0.0, values.size)
 
 
-def find_sky(images: Sequence[np.ndarray], usable: np.ndarray, beam: float) -> np.ndarray | None:
-    """The pixels of empty sky, or None if emission fills the field. `beam` is in pixels.
+def find_sky(
+    images: Sequence[np.ndarray], expected: Sequence[float], usable: np.ndarray, beam: float
+) -> np.ndarray | None:
+    """The pixels of empty sky, or None if emission fills the field.
 
-    The faint part of a field counts as sky only if it reaches below zero, or is flat beside
-    something brighter, or is the slight cirrus round a far brighter source.
+    `expected` is each band's noise as its own fine detail or error map predicts it, and `beam` is
+    in pixels. The faint part of a field counts as sky only if it reaches below zero, or is flat
+    beside something brighter, or is the slight cirrus round a far brighter source.
     """
-    if usable.sum() < FEWEST_SKY_PIXELS:
-        return None
     floors = [1e-6 * np.nanmax(np.abs(image)) for image in images]  # for maps without noise
+    for share in (0.8, 0.3):  # the second start suits a source that covers most of the field
+        if not (faint := _faint_part(images, floors, usable, beam, share)):
+            continue
+        sky, scatter, contrast = faint
+        lag = max(1, round(beam))
+        grain = [roughness(np.where(sky, image, np.nan), order=1, lag=lag) for image in images]
+        structure = np.median(scatter / np.fmax(grain, floors))
+        excess = np.median(scatter / np.fmax(expected, floors))
+        at_zero = np.median([np.mean(image[sky] < 0) for image in images]) > 0.3
+        flat = structure < FLAT_STRUCTURE and excess < FLAT_EXCESS and contrast > SOURCE_SIGMAS
+        mostly_sky = sky.sum() > 0.6 * usable.sum()
+        isolated = mostly_sky and contrast > ISOLATED_CONTRAST and structure < 2 * FLAT_STRUCTURE
+        if at_zero or flat or isolated:
+            return sky
+    return None
+
+
+def _faint_part(
+    images: Sequence[np.ndarray], floors: list[float], usable: np.ndarray, beam: float, share: float
+) -> tuple[np.ndarray, np.ndarray, float] | None:
+    """Starting from the faintest `share` of the field, cut out sources until the rest is steady.
+
+    Gives the rest, its scatter in each band, and how many σ the brightest source stands above it.
+    """
     sky = usable
     for attempt in range(12):
-        found = [measure_sky(image[sky]) for image in images]
-        levels = [s.level for s in found]
-        noise = np.fmax([s.scatter for s in found], floors)
-        smooth = _smoothed(combined_snr(images, levels, noise), usable, beam)
-        if attempt == 0:  # start from the faintest part, and let it grow
-            sky = usable & (smooth <= np.quantile(_sample(smooth[usable]), 0.3))
-            continue
-        faint = _sample(smooth[sky])
-        middle = np.median(faint)
-        spread = max(robust_sd(faint - middle), _smoothed_noise(beam))
-        bright = ndimage.binary_propagation(
-            smooth > middle + 4 * spread, mask=smooth > middle + 2 * spread
-        )
-        sky, before = usable & ~_grown(bright, beam), sky
         if sky.sum() < max(FEWEST_SKY_PIXELS, LEAST_SKY_SHARE * usable.sum()):
             return None
+        found = [measure_sky(image[sky]) for image in images]
+        scatter = np.fmax([s.scatter for s in found], floors)
+        smooth = _smoothed(combined_snr(images, [s.level for s in found], scatter), usable, beam)
+        if attempt == 0:
+            sky = usable & (smooth <= np.quantile(_sample(smooth[usable]), share))
+            continue
+        smooth -= np.median(_sample(smooth[sky]))
+        smooth /= max(robust_sd(_sample(smooth[sky])), _smoothed_noise(beam))
+        bright = ndimage.binary_propagation(smooth > SOURCE_SIGMAS, mask=smooth > 2)
+        sky, before = usable & ~_grown(bright, beam), sky
         if np.sum(sky != before) < 0.005 * sky.sum():
             break
-    lag = max(1, round(beam))
-    grain = [roughness(np.where(sky, image, np.nan), order=1, lag=lag) for image in images]
-    structure = np.nanmedian(noise / np.fmax(grain, floors))
-    at_zero = np.median([np.mean(image[sky] < 0) for image in images]) > 0.2  # so not emission
-    flat = structure < MOST_SKY_STRUCTURE and bright.any()
-    isolated = sky.sum() > 0.8 * usable.sum() and smooth.max() - middle > 200 * spread
-    return sky if at_zero or flat or (isolated and structure < 2 * MOST_SKY_STRUCTURE) else None
+    return sky, scatter, float(smooth.max())
 
 
-def combined_snr(images: Sequence[np.ndarray], levels: Iterable, noises: Iterable) -> np.ndarray:
-    """The bands' signal-to-noise ratios, summed so that independent noise keeps unit variance."""
-    total, count = np.zeros((2, *images[0].shape), np.float32)
+def combined_snr(
+    images: Sequence[np.ndarray], levels: Iterable, noises: Iterable, *, lead: float = np.inf
+) -> np.ndarray:
+    """The bands' signal-to-noise ratios, summed so that independent noise keeps unit variance.
+
+    The best band counts for no more than `lead` above the second best.
+    """
+    total, count, best, second = np.zeros((4, *images[0].shape), np.float32)
     for image, level, noise in zip(images, levels, noises, strict=True):
         ratio = (image - level) / noise
         present = np.isfinite(ratio)
-        total += np.where(present, ratio, 0)
+        ratio[~present] = 0
+        total += ratio
         count += present
+        np.maximum(second, np.minimum(best, ratio), out=second)
+        np.maximum(best, ratio, out=best)
+    total -= np.where(count > 2, np.maximum(best - second - lead, 0), 0)
     return total / np.sqrt(np.maximum(count, 1))
 
 

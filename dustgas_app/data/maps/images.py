@@ -14,11 +14,13 @@ from scipy import ndimage
 
 from dustgas_app.data import limits
 from dustgas_app.data.opening import about, format_of, unpacked
+from dustgas_app.data.tables.numbers import SENTINELS
 from dustgas_app.errors import InputError
 
 SIGNAL_NAMES = re.compile(r"(?i)image|sci(ence)?|signal|data|flux|map|intensity")
 ERROR_NAMES = re.compile(r"(?i)err(ors?)?|unc(ert(ainty)?)?|stdev|sigma|noise|rms|var(iance)?")
 OTHER_NAMES = re.compile(r"(?i)cov(erage)?|weights?|wht|mask|quality|dq|snr|exp.*|hits?")
+HUGE = 1e30  # Starlink and GILDAS mark bad pixels with values near the largest float
 READ_WHOLE_BELOW = 2**24  # pixels
 
 
@@ -62,26 +64,36 @@ class Image:
         return str(self.header.get(f"CTYPE{axis + 1}", "")).strip().upper()
 
     def __getitem__(self, window: tuple[slice, slice]) -> np.ndarray:
-        index: list[int | slice] = [0] * len(self.lengths)
+        index = [slice(0, 1)] * len(self.lengths)
         if (axis := self.stack_axis) is not None:
-            index[axis] = self.plane
+            index[axis] = slice(self.plane, self.plane + 1)
         index[self.sky_axes[1]], index[self.sky_axes[0]] = window
         with about(self.path):
             small = math.prod(self.lengths) < READ_WHOLE_BELOW
             values = (self.hdu.data if small else self.hdu.section)[tuple(index[::-1])]
-        return np.array(values, float)
+        rows, columns = (values.shape[::-1][axis] for axis in self.sky_axes[::-1])
+        return np.array(values, float).reshape(rows, columns)
 
     @cached_property
     def is_integer(self) -> bool:
         return self.header["BITPIX"] > 0
 
     def blanked(self, window: tuple[slice, slice]) -> np.ndarray:
-        """The values, with NaN for the zeros that stand for no data."""
+        """The values, with NaN for the zeros and placeholders that stand for no data."""
         values = self[window]
         zero = values == 0
         if self.is_integer:  # here a lone zero is a real measurement
             zero = ndimage.binary_opening(zero, np.ones((4, 4)))
         values[zero] = np.nan
+        if not self.is_integer:  # where astropy applies BLANK itself
+            extreme = np.abs(values) >= 99
+            odd = values[extreme]
+            blank = self.header.get("BLANK")
+            marks = np.array([*SENTINELS, blank if isinstance(blank, int | float) else 0], "f4")
+            odd[(np.abs(odd) > HUGE) | np.isin(odd.clip(-HUGE, HUGE).astype(np.float32), marks)] = (
+                np.nan
+            )
+            values[extreme] = odd
         return values
 
     def at_plane(self, plane: int) -> "Image":

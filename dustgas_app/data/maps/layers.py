@@ -92,7 +92,7 @@ def regrid(sky_map: SkyMap, target: Target, stack: ExitStack) -> Regridded:
 def final_noise(regridded: Regridded, sky: np.ndarray | None) -> np.ndarray:
     """1σ of each new pixel. The scatter of empty sky, where there is any, has the last word."""
     source, values, coverage, noise, has_errors, white_share = regridded
-    name, unit = source.path.name, "K km/s" if source.is_co else "MJy/sr"
+    name, unit = source.path.name, source.final_unit
     shape = noise if has_errors else coverage**-0.5
     found = Sky(np.nan, np.nan, 0)
     if sky is not None:

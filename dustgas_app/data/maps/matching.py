@@ -131,8 +131,9 @@ def _match_tile(
     else:
         (xx, xy), (_, yy) = -2 * np.pi**2 * smoothing
         transfer *= np.exp(xx * kx**2 + 2 * xy * kx * ky + yy * ky**2)
+    order = 5 if target.beam < 5 * scale else 3  # a barely sampled beam needs the better spline
     total, coverage = (
-        ndimage.map_coordinates(fft.irfft2(fft.rfft2(plane) * transfer, shape), at, mode="mirror")
+        ndimage.map_coordinates(fft.irfft2(fft.rfft2(plane) * transfer, shape), at, order=order)
         for plane in binned(layer.values, layer.shape, box, binning)
     )
     coverage = np.where(coverage < LEAST_COVERAGE, np.nan, coverage)

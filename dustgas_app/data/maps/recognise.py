@@ -23,9 +23,10 @@ from dustgas_app.errors import InputError
 from dustgas_app.physics.bands import Band
 from dustgas_app.physics.sed import LIGHT_SPEED
 
-USER = "your setting"
+USER, OWN_BEAM = "your setting", "the band's own"
 SPECTRAL_TYPES = ("FREQ", "VRAD", "VOPT", "VELO", "FELO", "WAVE")
 CO_NAME = re.compile(r"(?i)(?<![a-z])(co|e?mom0)(?![a-z])")
+ISOTOPE_NAME = re.compile(r"(?i)(?<!\d)13[-_]?co|c1[78]o")
 ERROR_NAME = re.compile(r"(?i)[-_.](emom0|uc|unc|err|error|uncertainty|noise|rms)\.f[a-z.2]+$")
 
 
@@ -74,7 +75,7 @@ class SkyMap:
 
     @cached_property
     def is_co(self) -> bool:
-        if self.options.co and names_file(self.options.co, self.path):
+        if self._named_as_co:
             return True
         if self.own.band:
             return bool(re.match(r"(?i)(12)?co", self.own.band))
@@ -125,7 +126,7 @@ class SkyMap:
         elif stated := headers.stated_beam(self.image):
             found = stated
         elif not self.is_co and self.band.beam_fwhm:
-            found = Beam.of(self.band.beam_fwhm), "the band's own"
+            found = Beam.of(self.band.beam_fwhm), OWN_BEAM
         else:
             raise InputError("Its beam is not stated: give the FWHM in arcsec with --beam FILE=15")
         beam, self.evidence["beam"] = found
@@ -156,6 +157,14 @@ class SkyMap:
                 "By its name it is an error map: pass it with --error or --co-error, or name its "
                 "band with --band to use it as signal"
             )
+        if self.is_cube and not self.is_co:
+            raise InputError("It is a cube: for a dust band, choose a plane with --plane FILE=0")
+        if self.is_co and not (self._named_as_co or self.own.band):
+            frequency = headers.rest_frequency(self.image.header)
+            if (frequency and not self.line) or ISOTOPE_NAME.search(self.path.name):
+                raise InputError(
+                    "It seems to hold a line other than ¹²CO: leave it out, or pass it with --co"
+                )
         _ = self.line if self.is_co else self.band, self.conversion, self.beam
 
     def open_error(self, stack: ExitStack) -> ErrorMap | float | None:
@@ -178,12 +187,21 @@ class SkyMap:
         source = f" (from {self.evidence['band']})" if "band" in self.evidence else ""
         factor, per_pixel = self.conversion
         factor /= pixel_size(self.wcs) ** 2 if per_pixel else 1
-        target = "MJy/sr" if not self.is_co else "K" if self.is_cube else "K km/s"
+        target = "K" if self.is_cube else self.final_unit
         return (
             f"{self.path.name}: {what or self.band.name}{source} in HDU {self.image.number}; "
             f"{self.unit_text} (from {self.evidence['unit']}) × {factor:.5g} gives {target}; "
             f"beam {self.beam} (from {self.evidence['beam']})."
         )
+
+    @property
+    def final_unit(self) -> str:
+        return "K km/s" if self.is_co else "MJy/sr"
+
+    @property
+    def _named_as_co(self) -> bool:
+        """By the user."""
+        return bool(self.options.co and names_file(self.options.co, self.path))
 
     @property
     def _unit_option(self) -> str:
@@ -216,9 +234,17 @@ class SkyMap:
     def _dust_beam_area(self) -> float:
         band, beam = self.band, self.beam
         native = band.beam_fwhm and abs(beam.major / band.beam_fwhm - 1) < 0.05
-        if self.own.beam_area or not (native and band.beam_area):
-            return self.own.beam_area or beam.area
-        if self.evidence["beam"] != "the band's own":
+        assumed = self.evidence["beam"] == OWN_BEAM
+        if self.own.beam_area:
+            return self.own.beam_area
+        if not (native and band.beam_area):
+            if assumed:
+                self.notes.append(
+                    f"{WARNING}{self.path.name} is per beam but states no beam, so its brightness "
+                    f"rests on {band.name}'s usual {beam}. Give its own with --beam."
+                )
+            return beam.area
+        if not assumed:
             self.notes.append(
                 f"{WARNING}{self.path.name} is at {band.name}'s own resolution, so its measured "
                 f"beam area of {band.beam_area} arcsec² was used, not a Gaussian's "

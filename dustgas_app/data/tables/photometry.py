@@ -8,10 +8,13 @@ import numpy as np
 from astropy import units as u
 
 from dustgas_app.data import band_names, details, units
+from dustgas_app.data.filter_curves import with_filter_curves
 from dustgas_app.data.observations import WARNING, Observations
 from dustgas_app.data.options import LoadOptions
+from dustgas_app.data.tables.cells import NO_BANDS
 from dustgas_app.data.tables.columns import Role, line_in
-from dustgas_app.data.tables.reading import NO_BANDS, read_table
+from dustgas_app.data.tables.numbers import LIMIT_MARKS
+from dustgas_app.data.tables.reading import read_table
 from dustgas_app.data.tables.sheet import Sheet
 from dustgas_app.errors import InputError
 from dustgas_app.physics.bands import Band
@@ -20,27 +23,49 @@ from dustgas_app.physics.bands import Band
 def load_table(path: Path, plain: Path, options: LoadOptions) -> Observations:
     """Every row is kept. `plain` is the unpacked copy of `path`."""
     sheet = Sheet(read_table(plain, options.columns, options.for_file(path).hdu), options)
-    found = [r.what for r in sheet.columns if isinstance(r.what, Band) and r.part == "value"]
-    if not found:
-        raise InputError(NO_BANDS)
+    found = _bands(sheet)
     if not len(sheet.table):
         raise InputError("It has headings, but no rows")
     saved = _saved_details(sheet)
     known = {band.name: band for band in saved.pop("bands", ())}
-    found.sort(key=lambda band: band.wavelength)
     override = options.for_file(path).unit
     unit, flux, error = _dust(sheet, found, override)
-    bands = band_names.with_filter_curves(tuple(known.get(b.name, b) for b in found), options)
-    extended = options.source == "extended" if options.source else saved.get("extended", True)
+    bands = with_filter_curves(tuple(known.get(b.name, b) for b in found), options.filter_curves)
+    source = options.source or sheet.constant("source_type")
+    extended = source != "point" if source else saved.get("extended", True)
     if unit == "Jy":
         sheet.notes.append(
             f"Flux densities are taken to be of {'extended' if extended else 'point'} sources, "
             "for their colour corrections (--source)."
         )
-    fields = {"label": path.stem, **saved, **_co(sheet, saved.get("co_line")), **_places(sheet)}
+    label = f"{path.stem} (simulated)" if f"{details.TRUE}T" in sheet.unused else path.stem
+    fields = {"label": label, **saved, **_co(sheet, saved.get("co_line")), **_places(sheet)}
     fields |= {"extended": extended, "history": (*saved.get("history", ()), *sheet.notes)}
     mask = np.ones(len(flux), bool)
     return Observations(bands=bands, flux=flux, error=error, mask=mask, unit=unit, **fields)
+
+
+def _bands(sheet: Sheet) -> list[Band]:
+    """By wavelength. A band that would not be fitted need not have errors: it is left out."""
+    bands = []
+    for (what, part), column in sheet.columns.items():
+        if part == "error" and Role(what) not in sheet:
+            sheet.notes.append(
+                f"{WARNING}{column.name!r} holds errors, but no column holds the values: name it "
+                f"with --column {Role(what)}=HEADING."
+            )
+        elif part == "value" and isinstance(what, Band):
+            has_errors = Role(what, "error") in sheet or sheet.options.noise == "fractional"
+            if has_errors or what.fitted_by_default:
+                bands.append(what)
+            else:
+                sheet.unused.append(column.name)
+    if not bands:
+        raise InputError(NO_BANDS)
+    if sheet.unused and details.TABLE_KEY not in sheet.table.meta:
+        more = f" and {len(sheet.unused) - 8} more" if len(sheet.unused) > 8 else ""
+        sheet.notes.append(f"Columns not used: {', '.join(sheet.unused[:8])}{more}.")
+    return sorted(bands, key=lambda band: band.wavelength)
 
 
 def _saved_details(sheet: Sheet) -> dict[str, Any]:
@@ -58,6 +83,8 @@ def _dust(
     for band in bands:
 
         def factor(unit: u.UnitBase, band: Band = band) -> float:
+            if unit == u.MJy:
+                raise InputError("MJy could be meant for mJy or MJy/sr")
             if units.is_flux_density(unit):
                 kinds["Jy"] = band.name
                 return unit.to(u.Jy)
@@ -73,7 +100,9 @@ def _dust(
         if options.errors_include_calibration and fraction is None:
             errors = _without_calibration(sheet, band, values, errors)
         if (flags := Role(band, "flag")) in sheet and band.fitted_by_default:
-            flagged = ~np.isin(sheet.text(flags), ("", "0", "False")) & np.isfinite(values)
+            flagged = ~np.isin(
+                sheet.text(flags), ("", "0", "0.0", "False", *LIMIT_MARKS)
+            ) & np.isfinite(values)
             if flagged.any():
                 sheet.notes.append(
                     f"{WARNING}{band.name}: {flagged.sum()} flagged values are used."
@@ -180,6 +209,7 @@ def _places(sheet: Sheet) -> dict[str, Any]:
             scale = u.Unit((unit or "Mpc").lower().replace("mpc", "Mpc")).to(u.Mpc)
         except ValueError:
             raise InputError(f"Its distances are in {unit!r}: use Mpc, or --distance") from None
+        sheet.notes.append(f"The distance is column {sheet.columns[role].name!r}.")
         distance = sheet.numbers(role) * scale
         fields["distance"] = np.where(distance > 0, distance, np.nan)
     return fields
