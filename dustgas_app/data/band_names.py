@@ -106,8 +106,9 @@ def to_microns(value: float, unit: str) -> float:
 
 def find_line(text: str) -> str | None:
     """The CO transition in text such as "12CO(2-1)", "co21" or "J=1-0"."""
-    found = re.search(r"(?i)(?:^|(?<![a-z])co)[-_ (]*(?:j=?)?([1-7])(?:[-–_>]|to)*(\d)(?!\d)", text)
-    return line if found and (line := f"{found[1]}-{found[2]}") in CO_LINES else None
+    pattern = r"(?i)(?:^|(?<![a-z])co)[-_ (]*(?:j=?)?([1-7])(?:[-–_>]|to)*(\d)(?!\d)"
+    lines = ("-".join(levels) for levels in re.findall(pattern, text))
+    return next((line for line in lines if line in CO_LINES), None)
 
 
 def named_line(text: str) -> str:

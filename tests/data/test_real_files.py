@@ -7,11 +7,13 @@ import pytest
 from astropy.coordinates import SkyCoord
 from astropy.io import fits
 from astropy.table import Table
+from astropy.wcs import WCS
 
 import dustgas_app as dg
 from tests.data.synthetic import SR, positions
 
 NGC_891 = SkyCoord("02h22m33.4s +42d20m57s")
+M_51 = SkyCoord("13h29m52.7s +47d11m43s")
 
 
 @pytest.fixture(scope="module")
@@ -59,17 +61,22 @@ def test_the_faint_smc_source_stands_out_in_a_few_beams(folder):
     assert data.band_names[-1] == "LABOCA_870"
 
 
-def test_m51s_two_spire_maps_agree_once_matched(folder):
-    native, smoothed = (
-        dg.load(folder / "m51" / name, resolution=40, zero_level="none")
+def test_m51s_two_spire_maps_differ_only_by_their_calibrations_once_matched(folder):
+    """The files' own totals are 10% apart, as SPIRE's old and new beam areas are."""
+    paths = [
+        folder / "m51" / name
         for name in ("NGC5194_SPIRE_250.fits", "ngc5194_spire250_gauss21.fits")
-    )
-    bright = native.flux[:, 0] > 50
-    rows, apart, _ = positions(native)[bright].match_to_catalog_sky(positions(smoothed))
-    assert apart.arcsec.max() < 0.1
-    ratio = smoothed.flux[rows, 0] / native.flux[bright, 0]
-    print(np.median(ratio), np.std(ratio))
-    assert np.median(ratio) == pytest.approx(1, abs=0.03)
+    ]
+    totals = []
+    for path, to_janskys in zip(paths, (1, 6**2 * SR * 1e6), strict=True):
+        values, cards = fits.getdata(path, header=True)
+        at = WCS(cards, fix=False).pixel_to_world(*np.indices(values.shape)[::-1])
+        totals.append(np.nansum(values[M_51.separation(at).arcmin < 8]) * to_janskys)
+    renamed = {paths[1].name: {"band": "251um"}}  # so that both go onto one grid
+    data = dg.load(paths, resolution=40, zero_level="none", files=renamed)
+    data = data.select(M_51.separation(positions(data)).arcmin < 8)
+    np.testing.assert_allclose(janskys(data), totals, rtol=0.01)
+    assert np.corrcoef(data.flux[data.mask].T)[0, 1] > 0.995
 
 
 @pytest.mark.parametrize(
@@ -88,9 +95,9 @@ def test_m51s_co_needs_its_unit_and_then_follows_the_dust(folder, name, error, l
     assert np.corrcoef(data.co[both], data.flux[both, 0])[0, 1] > 0.9
 
 
+@pytest.mark.filterwarnings("ignore:Invalid .BLANK")
 def test_the_real_cube_is_integrated_as_astropy_would(folder, tmp_path):
     from astropy import units as u
-    from astropy.wcs import WCS
     from radio_beam import Beam
 
     path = folder / "headers" / "NGC4047.co.smo7msk.fits.gz"
@@ -100,7 +107,10 @@ def test_the_real_cube_is_integrated_as_astropy_would(folder, tmp_path):
     fits.writeto(tmp_path / "pacs100.fits", np.ones(cube.shape[-2:]), flat)
     data = dg.load(tmp_path / "pacs100.fits", co=path)
     kelvins = Beam.from_fits_header(cards).jtok(cards["RESTFREQ"] * u.Hz).value
-    whole = np.nansum(cube) * kelvins * abs(cards["CDELT3"]) / 1e3 * (cards["CDELT2"] * 3600) ** 2
+    assert data.band_names == ("PACS_100",)  # despite the rest frequency in its borrowed header
+    assert "19 channels from 3220 to 3580 km/s" in " ".join(data.history)
+    line = np.nansum(cube[0, 12:31])
+    whole = line * kelvins * abs(cards["CDELT3"]) / 1e3 * (cards["CDELT2"] * 3600) ** 2
     assert np.nansum(data.co) * data.grid.pixel_size**2 == pytest.approx(whole, rel=0.05)
 
 
@@ -115,7 +125,7 @@ def test_the_real_cube_is_integrated_as_astropy_would(folder, tmp_path):
 )
 def test_unrelated_headers(folder, name, band, beam, problem):
     info = dg.inspect(*(folder / "headers").glob(name))
-    assert (info.band, info.beam) == (band, pytest.approx(beam, rel=1e-3))
+    assert (info.band, info.beam) == (band, beam and pytest.approx(beam, rel=1e-3))
     assert problem in info.problem if problem else info.problem is None
 
 

@@ -12,7 +12,7 @@ from dustgas_app.data.band_names import CO_LINES, LENGTH_UNIT, NUMBER, nearest_b
 from dustgas_app.data.maps.coordinates import other_axis_values
 from dustgas_app.data.maps.images import Image
 from dustgas_app.errors import InputError
-from dustgas_app.physics.bands import Band
+from dustgas_app.physics.bands import BANDS, Band
 from dustgas_app.physics.sed import LIGHT_SPEED
 
 UNIT_CARDS = ("BUNIT", "SIGUNIT", "ZUNITS", "QTTY____", "BUNITS", "UNITS")
@@ -113,14 +113,18 @@ def stated_band(image: Image) -> tuple[Band, str] | None:
         text = text_of(header, key)
         if text and (band := _band_called(text, instrument)):
             return band, key
+    named = _band_in_name(name, instrument)
     if (frequency := _frequency(image)) and (
         band := nearest_band(LIGHT_SPEED / frequency[0], instrument)
     ):
-        return band, frequency[1]
+        # A dust map that was regridded onto a CO map's header keeps that line's rest frequency.
+        impossible = instrument in ("PACS", "SPIRE", "MIPS") and band.name not in BANDS
+        gainsaid = named and abs(named.wavelength / band.wavelength - 1) > 0.2
+        if not (impossible or (gainsaid and frequency[1].startswith("REST"))):
+            return band, frequency[1]
     if instrument in ("LABOCA", "MAMBO"):
         return band_names.named_band(instrument), "the instrument's name"
-    band = _band_in_name(name, instrument)
-    return (band, FILE_NAME) if band else None
+    return (named, FILE_NAME) if named else None
 
 
 def rest_frequency(header: fits.Header) -> float | None:
