@@ -54,9 +54,11 @@ class Classroom(param.Parameterized):
 
     def compile_ahead(self) -> None:
         """So that a class does not wait when it comes to the next lesson."""
-        for lesson in LESSONS.values():
-            job = Job(name="Compiling", kind="compile", work=partial(_compile, lesson))
-            self.jobs.submit(COMPILING, job)
+        first: list[tuple[Lesson, Settings]] = [(lesson, {}) for lesson in LESSONS.values()]
+        rest = [(lesson, shape) for lesson in LESSONS.values() for shape in lesson.other_shapes]
+        for lesson, settings in first + rest:
+            work = partial(_compile, lesson, settings)
+            self.jobs.submit(COMPILING, Job(name="Compiling", kind="compile", work=work))
 
     def _begin(self, lesson: Lesson, settings: Settings) -> None:
         self.jobs.cancel(*self.jobs.of_kind("fit"), *self.jobs.of_kind("repeat"))
@@ -110,7 +112,7 @@ def _realise(trial: Trial, number: int, job: Job) -> Answers:
     return trial.lesson.trial(repeat=number, **trial.settings).fitted(cancel=job.cancel).answers
 
 
-def _compile(lesson: Lesson, _: Job) -> None:
-    trial = lesson.trial()
-    for settings in trial.models.values():
-        dg.precompile(trial.data, **settings)
+def _compile(lesson: Lesson, settings: Settings, _: Job) -> None:
+    trial = lesson.trial(**settings)
+    for model in trial.models.values():
+        dg.precompile(trial.data, **model)

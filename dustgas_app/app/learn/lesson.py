@@ -92,6 +92,7 @@ class Lesson(ABC):
     text: ClassVar[str]  # HTML; it must be true at every setting
     controls: ClassVar[tuple[Control, ...]]
     methods: ClassVar[Mapping[str, str]] = {CHI2: style.CHI2, HB: style.HB}  # and their colours
+    other_shapes: ClassVar[tuple[Settings, ...]] = ()  # settings that need their own compiled code
 
     @property
     def defaults(self) -> dict[str, Any]:

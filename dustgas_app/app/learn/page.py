@@ -19,6 +19,7 @@ from dustgas_app.app.learn.links import link_fields, read_link
 
 CSS = files(__package__).joinpath("learn.css").read_text(encoding="utf-8")
 SAMPLE, REPEATS = "This sample", "All repeats"
+KEY = '<span class="key">HB: hierarchical Bayes</span>'
 NOTEBOOK_HEIGHT = 720
 
 
@@ -29,8 +30,7 @@ def _dressed(component: Any) -> Any:
     return component
 
 
-def _scale_lettering(figure: Any) -> dict[str, Any]:
-    figure.styles = {"font-size": "var(--bokeh-font-size)"}  # the size of an em in its axes
+def _make_room(figure: Any) -> dict[str, Any]:
     figure.min_border_right = 14
     for axis in figure.axis:
         axis.ticker.update(desired_num_ticks=4, num_minor_ticks=0)
@@ -50,7 +50,7 @@ class AddressBar(pn.reactive.ReactiveHTML):
 
 class PlotCard:
     def __init__(self, name: str) -> None:
-        self._canvas = Canvas(name, decorate=_scale_lettering, min_height=200)
+        self._canvas = Canvas(name, decorate=_make_room, min_height=200)
         self._title = theme.html("", "caption")
         self.layout = theme.column(self._title, self._canvas.pane, classes="card even tight")
 
@@ -61,7 +61,10 @@ class PlotCard:
         waiting = panel.plot is None
         self._title.object = escape(panel.title) + '<span class="faint">: needs HB</span>' * waiting
         # Hiding the old plot keeps its figure, which is quicker to update than to make.
-        self._canvas.pane.styles = {"visibility": "hidden" if waiting else "visible"}
+        self._canvas.pane.styles = {
+            "visibility": "hidden" if waiting else "visible",
+            "font-size": "var(--bokeh-font-size)",  # the size of an em in its axes
+        }
         if panel.plot is not None:
             self._canvas.show(figures.projected(panel.plot))
 
@@ -116,7 +119,7 @@ class Learn(pn.viewable.Viewer):
         )
         stage = theme.column(plots, numbers, classes="even")
         body = theme.row(self._sidebar(), stage, classes="body even", sizing_mode="stretch_both")
-        parts = [self._header(), self._text, self._link_notice(), body]
+        parts = [self._header(), self._link_notice(), self._text, body]
         size: dict[str, Any] = {"sizing_mode": "stretch_width", "height": NOTEBOOK_HEIGHT}
         if self._served:
             parts.append(self._address)
@@ -137,14 +140,14 @@ class Learn(pn.viewable.Viewer):
         return theme.row(
             theme.html(f"<h1>{brand}</h1>", width=90),
             tabs,
-            theme.html(theme.badge("simulated data", "caution"), "rightmost"),
+            theme.html(f"{KEY} &ensp; {theme.badge('simulated data', 'caution')}", "rightmost"),
             classes="header",
             height=50,
         )
 
     def _link_notice(self) -> pn.Row:
         words = escape(f"The link was adjusted: {'; '.join(self._mended)}.")
-        notice = theme.row(classes="toast", visible=bool(self._mended))
+        notice = theme.row(classes="mended", visible=bool(self._mended))
         dismiss = theme.button("Dismiss", lambda: notice.param.update(visible=False))
         notice.objects = [theme.html(f'<p role="alert">{words}</p>', "notice"), dismiss]
         return notice

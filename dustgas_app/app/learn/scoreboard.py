@@ -43,9 +43,8 @@ def sample_table(trial: Trial) -> str:
             provisional = fit is not None and fit.provisional
             cells = [_answer(answers[method][n], t, provisional) for n, t in targets.items()]
         else:
-            cells = ["…" if fit is None else '<span class="warn">not converged</span>'] * len(
-                targets
-            )
+            absent = "…" if fit is None else '<span class="warn">not converged</span>'
+            cells = [absent] * len(targets)
         rows.append([_method(trial.lesson, method), *cells])
     header = [subscripted(target.label) for target in targets.values()]
     return theme.table(["Estimate [95% interval]", *header], rows)
@@ -79,7 +78,8 @@ def sample_notes(trial: Trial) -> str:
     checks = [f"{_mark(passed)} {name}" for name, passed in trial.lesson.checks(trial).items()]
     if checks:
         checks[0] = f"Checks that need no truth: &ensp;{checks[0]}"
-    return " &ensp; ".join([*checks, *map(escape, trial.lesson.remarks(trial))])
+    key = f"{_mark(False)} misses the truth, as a fair interval does once in 20: press Repeat."
+    return " &ensp; ".join([*checks, *map(escape, trial.lesson.remarks(trial))]) or key
 
 
 def repeats_notes(repeats: Repeats) -> str:
@@ -95,11 +95,11 @@ def status(room: Classroom) -> str:
         return f'<span class="warn">{escape(room.failure)}</span>'
     if any(job.stage == "Compiling" for job in running):
         return theme.badge("Compiling HB: up to a minute", "caution")
-    if running:
+    if running or len(fits) < len(room.trial.models):
         provisional = any(fit.provisional for fit in fits)
         return theme.badge("HB is provisional…" if provisional else "HB is running…", "caution")
     if room.repeating:
         return theme.badge(f"Fitting sample {len(room.repeats) + 1}…", "caution")
     if not all(fit.converged for fit in fits):
-        return theme.badge("HB did not converge: lower the noise", "bad")
+        return theme.badge("HB did not converge: try a new sample", "bad")
     return theme.badge("✓ HB converged", "good")

@@ -40,6 +40,7 @@ class Anticorrelation(Lesson):
         Slider("noise", "Noise [%]", 12, 1, 25, 1),
         Slider("pixels", "Pixels", 120, 20, 500, 10),
     )
+    other_shapes = ({"pixels": 500},)
 
     def simulate(self, settings: Settings, rng: np.random.Generator) -> Observations:
         population = replace(telescope.CLOUD, rho_T_beta=settings["rho"])

@@ -23,7 +23,7 @@ class Calibration(Lesson):
     tab = "Calibration"
     text = (
         "A calibration error scales a band alike in every pixel, so <b>it does not average "
-        "out</b>: with more pixels, χ²'s interval just closes in on the shifted answer. "
+        "out</b>: with more pixels, the χ² interval just closes in on the shifted answer. "
         "HB cannot remove an error that a change of T and β would mimic. "
         "It widens its interval instead, by as much as your prior on the calibration allows."
     )
@@ -33,6 +33,7 @@ class Calibration(Lesson):
         Slider("prior", "HB's prior per band [%]", 10, 1, 20, 1),
         Slider("pixels", "Pixels", 120, 20, 500, 10),
     )
+    other_shapes = ({"pixels": 500},)
 
     def simulate(self, settings: Settings, rng: np.random.Generator) -> Observations:
         pixels = telescope.without_co(CLOUD.draw(int(settings["pixels"]), rng))

@@ -55,6 +55,7 @@ class OnePixel(Lesson):
         Slider("beta", "True β", 1.8, 1, 2.5, 0.1),
         Choice("bands", "Bands", {name: label for name, (label, _) in BAND_SETS.items()}),
     )
+    other_shapes = ({"bands": "spire"},)
 
     def simulate(
         self, settings: Settings, rng: np.random.Generator, copies: int = 1

@@ -47,8 +47,8 @@ class WrongModel(Lesson):
     text = (
         "HB corrects for noise, <b>not for a wrong model</b>. Add cold dust behind the warm, and T "
         "and β become effective values that need match neither layer. S<sub>IR</sub> suffers less, "
-        "as the bands trace most of it. Look for a pattern in χ²'s residuals, which HB can hide in "
-        "its calibration. A curved population does not fit HB's ellipse: look for a bend in T–β. "
+        "as the bands trace most of it. Look for a pattern in the χ² residuals, which HB can hide "
+        "in its calibration. A curved population does not fit HB's ellipse: look for a bend in T–β. "
         "<b>Noise can hide either flaw from the checks.</b>"
     )
     controls = (
@@ -102,10 +102,16 @@ class WrongModel(Lesson):
         return passed
 
     def panels(self, trial: Trial) -> list[Panel]:
-        cloud: list[Any] = [figures.t_beta_points(trial, w, alpha=0.6) for w in (CHI2, HB, "Truth")]
-        cloud.append(figures.population_contour(trial))
+        beta = trial.known.truth("beta") if trial.settings["cold_mass"] else figures.NOTHING
+        cold_T = np.full(len(beta), trial.settings["cold_T"])
+        cloud = [
+            *(figures.t_beta_points(trial, whose, alpha=0.6) for whose in (CHI2, HB)),
+            figures.t_beta_points(trial, "Truth", alpha=0.6, label="Warm"),
+            marks.dots(cold_T, beta, style.GUIDE, "Cold", marker="square", size=6),
+            figures.population_contour(trial),
+        ]
         return [
-            Panel("Effective T and β", figures.t_beta_frame(cloud, (11, 45), (0.0, 3.0))),
+            Panel("True layers and effective fits", figures.t_beta_frame(cloud, (3, 49), (-0.2, 3))),
             Panel("Total emission", _total_emission(trial)),
             Panel("Mean residuals, 95%", _residuals(trial)),
         ]
