@@ -35,6 +35,9 @@ _HOMES = {
     "observe": "data.observe",
     "save": "data.writing",
     "simulate": "data.simulate",
+    "SurveyView": "app.survey",
+    "open_survey": "survey.table",
+    "run_survey": "survey.run",
 }
 __all__ = sorted(_HOMES)
 

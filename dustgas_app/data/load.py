@@ -54,12 +54,17 @@ def load(inputs: PathLike | Iterable[PathLike], **options: Any) -> Observations:
     data = _masked(data, settings)
     if settings.distance:
         data = replace(data, distance=np.full(len(data), float(settings.distance)))
-    sources = [str(path.resolve()) for path in (*paths, *_side_files(settings))]
+    sources = [str(path.resolve()) for path in files_read(paths, settings)]
     return replace(
         data,
         sources=tuple(dict.fromkeys((*data.sources, *sources))),
         history=tuple(dict.fromkeys((*data.history, *_remarks(data, kind, settings)))),
     )
+
+
+def files_read(inputs: Iterable[PathLike], options: LoadOptions) -> list[Path]:
+    """Every file that `load` opens: those in a folder, and those that the options name."""
+    return [*_paths(inputs, options), *_side_files(options)]
 
 
 def kind_of(path: Path, plain: Path, options: LoadOptions) -> Kind:
@@ -163,6 +168,7 @@ def _remarks(data: Observations, kind: Kind, options: LoadOptions) -> list[str]:
         remarks.append(f"{WARNING}The CO transition is not known. Give it with --co-line.")
     defaults = LoadOptions()
     idle = IDLE_OPTIONS[kind] + (CO_MAP_OPTIONS if data.co is None else ())
+    idle += () if options.mask == "snr" else ("min_snr",)
     if unused := [
         flag(n) for n in dict.fromkeys(idle) if getattr(options, n) != getattr(defaults, n)
     ]:
