@@ -111,7 +111,9 @@ class WrongModel(Lesson):
             figures.population_contour(trial),
         ]
         return [
-            Panel("True layers and effective fits", figures.t_beta_frame(cloud, (3, 49), (-0.2, 3))),
+            Panel(
+                "True layers and effective fits", figures.t_beta_frame(cloud, (3, 49), (-0.2, 3))
+            ),
             Panel("Total emission", _total_emission(trial)),
             Panel("Mean residuals, 95%", _residuals(trial)),
         ]
