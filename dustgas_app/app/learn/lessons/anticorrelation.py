@@ -30,10 +30,10 @@ class Anticorrelation(Lesson):
     name = "anticorrelation"
     tab = "A false anticorrelation"
     text = (
-        "Noise moves each pixel's χ² fit along its own banana. That widens the cloud and, on "
-        "average, drags ρ towards the banana's own, near −1. <b>More pixels do not cure this.</b> "
-        "HB fits the population and the noise together; the lines show it shrinking each pixel "
-        "towards the rest. Weak data leave its interval wide."
+        "Noise moves each pixel's χ² fit along its own banana. On average that widens the cloud, "
+        "and drags ρ towards the banana's, which is strongly negative. <b>More pixels do not cure "
+        "this.</b> HB fits the population and the noise together; the lines show it shrinking each "
+        "pixel towards the rest. Weak data leave its interval wide, and its ρ near the prior's 0."
     )
     controls = (
         Slider("rho", "True ρ(T, β)", 0.5, -0.9, 0.9, 0.1),

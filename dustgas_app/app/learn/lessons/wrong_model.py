@@ -48,8 +48,8 @@ class WrongModel(Lesson):
         "HB corrects for noise, <b>not for a wrong model</b>. Add cold dust behind the warm, and T "
         "and β become effective values that need match neither layer. S<sub>IR</sub> suffers less, "
         "as the bands trace most of it. Look for a pattern in the χ² residuals, which HB can hide "
-        "in its calibration. A curved population does not fit HB's ellipse: look for a bend in T–β. "
-        "<b>Noise can hide either flaw from the checks.</b>"
+        "in its calibration. A curved population does not fit HB's ellipse: look for a bend in "
+        "T–β. <b>Either flaw can pass every check.</b>"
     )
     controls = (
         Slider("cold_mass", "Cold ÷ warm dust mass", 10, 0, 20, 1),

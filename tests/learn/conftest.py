@@ -1,0 +1,3 @@
+from tests.app.conftest import browser, open_tab
+
+__all__ = ["browser", "open_tab"]
