@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
+from xml.parsers import expat
 
 import h5py
 
@@ -74,22 +75,40 @@ class Access:
         return [self.resolve(Path(parent, name)) for name in names]
 
 
-def refuse_outside_references(path: Path) -> None:
-    """An HDF5 file can point into other files, which would let an upload read the server's."""
-
+def _hdf5_points_outside(path: Path) -> bool:
     def points_outside(name: str, link: object) -> bool | None:
         if not isinstance(link, h5py.HardLink):
             return True
         item = file[name]
         return (isinstance(item, h5py.Dataset) and bool(item.external or item.is_virtual)) or None
 
+    with h5py.File(path) as file:
+        return bool(file.visititems_links(points_outside))
+
+
+def _votable_points_outside(path: Path) -> bool:
+    found = []
+
+    def note(tag: str, attributes: dict[str, str]) -> None:
+        if tag.endswith("STREAM"):
+            found.extend(name for name in attributes if name.endswith("href"))
+
+    with path.open("rb") as file:
+        if b"<VOTABLE" in file.read(2**20):
+            file.seek(0)
+            parser = expat.ParserCreate()
+            parser.StartElementHandler = note
+            parser.ParseFile(file)
+    return bool(found)
+
+
+def refuse_outside_references(path: Path) -> None:
+    """HDF5 files and VOTables can point to other files: an upload could so read the server's."""
     try:
         with unpacked(path) as plain:
-            if not h5py.is_hdf5(plain):
-                return
-            with h5py.File(plain) as file:
-                outside = file.visititems_links(points_outside)
-    except (OSError, KeyError, RuntimeError):
+            check = _hdf5_points_outside if h5py.is_hdf5(plain) else _votable_points_outside
+            outside = check(Path(plain))
+    except (OSError, KeyError, RuntimeError, expat.ExpatError):
         raise InputError(f"{path.name} is damaged, and cannot be read") from None
     if outside:
-        raise InputError(f"{path.name} refers to other files, so dustgas did not write it")
+        raise InputError(f"{path.name} refers to other files: save it with its data inside")

@@ -10,6 +10,7 @@ import panel as pn
 import dustgas_app as dg
 from dustgas_app.app import fitting, theme
 from dustgas_app.app.access import Access
+from dustgas_app.app.jobs import is_served
 from dustgas_app.app.recipe import Recipe
 from dustgas_app.app.state import State
 from dustgas_app.app.views import checks, compare, export, inputs, relations
@@ -58,7 +59,7 @@ class Explorer(pn.viewable.Viewer):
         if fit is not None and not hasattr(fit, "posterior"):
             raise InputError("Explorer takes what load, simulate, fit or open_fit returns")
         data = fit.data if fit else data
-        access = access or Access(anywhere=not _served())
+        access = access or Access(anywhere=not is_served())
         self.state = State(data, recipe and recipe.giving(data), access)
         if recipe is not None and recipe.files:
             self.state.draft = recipe
@@ -171,7 +172,7 @@ class Explorer(pn.viewable.Viewer):
         self._open_tab("Overview")
         body = theme.row(left, self._pages, classes="body even", sizing_mode="stretch_both")
         size = {"sizing_mode": "stretch_both", "min_height": 620, "min_width": 1000}
-        if not _served():
+        if not is_served():
             size = {"sizing_mode": "stretch_width", "height": NOTEBOOK_HEIGHT, "min_width": 1000}
         parts = self._header(), bar.layout, body, self._toast()
         return theme.dressed(theme.column(*parts, classes="explorer tight", **size))
@@ -194,7 +195,7 @@ class Explorer(pn.viewable.Viewer):
 
         def name_data(*_: Any) -> None:
             data = self.state.data
-            simulated = theme.badge("simulated", "caution") if data.truth else ""
+            simulated = theme.badge("simulated", "caution") if data.is_simulated else ""
             warned = theme.badge("warnings under Data", "caution") * bool(data.warnings)
             title.object = f'<div class="line">{simulated}{warned}{escape(data.label)}</div>'
 
@@ -225,7 +226,3 @@ class Explorer(pn.viewable.Viewer):
 
         self.state.param.watch(update, "notice")
         return toast
-
-
-def _served() -> bool:
-    return pn.state.curdoc is not None and pn.state.curdoc.session_context is not None

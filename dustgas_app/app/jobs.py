@@ -198,14 +198,21 @@ class Jobs(param.Parameterized):
         try:
             while self._jobs:
                 await asyncio.sleep(POLL)
+                if is_served() and not pn.state.loaded:  # Panel cannot send changes until then
+                    continue
                 with pn.io.unlocked():  # one message, and so one repaint
                     self.poll()
         finally:
             self._polling = False
 
 
+def is_served() -> bool:
+    """Whether this is a server's browser tab, and not a notebook or a script."""
+    return pn.state.curdoc is not None and pn.state.curdoc.session_context is not None
+
+
 def _has_event_loop() -> bool:
-    if pn.state.curdoc is not None and pn.state.curdoc.session_context:
+    if is_served():
         return True
     try:
         asyncio.get_running_loop()

@@ -59,7 +59,7 @@ class Estimates:
     @property
     def caveat(self) -> str:
         """What any figure of these estimates must admit to."""
-        words = ["Simulated data"] if self.data.truth else []
+        words = ["Simulated data"] if self.data.is_simulated else []
         if self.fit is not None and self.fit.provisional:
             words.append("PROVISIONAL")
         elif self.fit is not None and not self.fit.converged:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import secrets
 import shutil
 import socket
 import subprocess
@@ -42,14 +43,14 @@ def free_port():
 
 
 @contextmanager
-def serving(*command, folder, **variables):
-    """Run `python COMMAND --port N` and yield its URL. Its output goes to `folder`/server.log."""
+def serving(*command, folder, last=(), **variables):
+    """Run `python COMMAND --port N LAST` and yield its URL. It logs to `folder`/server.log."""
     port = free_port()
     log = Path(folder, "server.log")
     environment = os.environ | {"XDG_STATE_HOME": str(Path(folder, "state"))} | variables
     with log.open("w") as output:
         process = subprocess.Popen(
-            [sys.executable, *map(str, command), "--port", str(port)],
+            [sys.executable, *map(str, [*command, "--port", port, *last])],
             cwd=ROOT,
             env=environment,
             stdout=output,
@@ -75,6 +76,24 @@ def serving(*command, folder, **variables):
 def dustgas_serve(*arguments, folder):
     command = "-c", "import sys; from dustgas_app.cli import main; sys.exit(main())"
     return serving(*command, "serve", "--no-browser", *arguments, folder=folder)
+
+
+@contextmanager
+def jupyterlab(folder):
+    """Yields a function from a notebook's name to its URL. No setting of the user's is touched."""
+    token = secrets.token_hex(16)
+    options = [
+        *("--no-browser", "--allow-root", "--ip=127.0.0.1", f"--ServerApp.root_dir={folder}"),
+        f"--IdentityProvider.token={token}",
+        "--LabApp.expose_app_in_browser=True",
+        "--LabApp.extension_manager=readonly",
+        "--LabApp.news_url=None",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    ]
+    homes = "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"
+    variables = {name: str(Path(folder, name)) for name in homes} | {"PYTHONPATH": str(ROOT)}
+    with serving("-m", "jupyterlab", *options, folder=folder, **variables) as url:
+        yield lambda name: f"{url}/doc/tree/{name}?token={token}"
 
 
 @contextmanager
@@ -196,6 +215,10 @@ class Tab:
 
     def drop(self, *paths, selector=".drop"):
         self.page.locator(f"{selector} input.filepond--browser").set_input_files(paths)
+
+    def add_path(self, typed):
+        self.page.locator(".path input").fill(str(typed))
+        self.press("Add")
 
     def download(self, label, folder):
         with self.page.expect_download() as started:

@@ -205,8 +205,7 @@ def test_a_correction_and_a_drawn_region_are_applied(open_tab, url, maps, tmp_pa
     fits.delval(tmp_path / "SPIRE_500.fits", "BUNIT")
     tab = open_tab(url)
     tab.press("Data")
-    tab.page.locator(".path input").fill(str(tmp_path))
-    tab.press("Add")
+    tab.add_path(tmp_path)
     tab.wait_for_text(".notice", "SPIRE_500.fits: It states no unit")
     tab.press("Dismiss")
     unit = tab.page.locator(".file .unit input").last
