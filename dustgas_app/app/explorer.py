@@ -19,7 +19,7 @@ from dustgas_app.app.views.fitbar import FitBar
 from dustgas_app.app.views.picker import Picker
 from dustgas_app.app.views.sky import SkyView
 from dustgas_app.app.views.summary import Summary
-from dustgas_app.app.workspace import Result, open_workspace, save_workspace
+from dustgas_app.app.workspace import Result, Workspace, open_workspace, save_workspace
 from dustgas_app.data.observations import Observations
 from dustgas_app.errors import InputError
 from dustgas_app.files import PathLike
@@ -55,16 +55,18 @@ class Explorer(pn.viewable.Viewer):
         super().__init__()
         if data is None:
             data, recipe = dg.simulate("demo"), Recipe(simulation="demo")
-        fit = None if isinstance(data, Observations) else data
-        if fit is not None and not hasattr(fit, "posterior"):
+        saved = None if isinstance(data, Observations) else data
+        if saved is not None and not isinstance(saved, Workspace | dg.Fit):
             raise InputError("Explorer takes what load, simulate, fit or open_fit returns")
-        data = fit.data if fit else data
+        data = saved.data if saved else data
         access = access or Access(anywhere=not is_served())
         self.state = State(data, recipe and recipe.giving(data), access)
         if recipe is not None and recipe.files:
             self.state.draft = recipe
-        if fit is not None:
-            self.fit = fit
+        if isinstance(saved, Workspace):
+            self.state.restore(saved.copy())
+        elif saved is not None:
+            self.fit = saved
         self._links = links or {}
         self._tabs: dict[str, View] = {}
         self._layout: pn.Column | None = None

@@ -1,9 +1,11 @@
 """Serving the app: a page for each browser tab, released when the tab goes."""
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
 import panel as pn
+from tornado.websocket import WebSocketClosedError
 
 from dustgas_app.app.access import Access
 from dustgas_app.app.explorer import Explorer
@@ -13,6 +15,14 @@ from dustgas_app.errors import InputError
 
 TITLE = "dustgas"
 ABANDONED_AFTER = 60  # seconds without a connection, which outlasts a change of network
+
+
+def _worth_logging(record: logging.LogRecord) -> bool:
+    """Panel leaves a traceback for each message that was on its way to a tab as it closed."""
+    return not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
+
+
+logging.getLogger("asyncio").addFilter(_worth_logging)
 
 
 def explorer_page(data: Any, recipe: Recipe | None, access: Access, links: dict[str, str]) -> Any:
@@ -37,6 +47,13 @@ def routes(data: Any, recipe: Recipe | None, access: Access) -> dict[str, Callab
         "/": lambda: explorer_page(data, recipe, access, {"Learn": "learn"}),
         "/learn": learn_page,
     }
+
+
+def survey_routes(folder: str) -> dict[str, Callable[[], Any]]:
+    from dustgas_app.app.survey import SurveyView
+
+    SurveyView(folder)  # so that a damaged table is refused before the server starts
+    return {"/": lambda: SurveyView(folder), "/learn": learn_page}
 
 
 def serve(

@@ -4,7 +4,7 @@ import json
 import shutil
 import uuid
 import zipfile
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -52,6 +52,11 @@ class Workspace:
     selection: np.ndarray
     focus: int | None
     pins: tuple[int, ...]
+
+    def copy(self) -> "Workspace":
+        """With results of its own, so that one tab's names and tests do not reach another."""
+        own = {result: replace(result, checks={}) for result in self.results}
+        return replace(self, results=tuple(own.values()), shown=self.shown and own[self.shown])
 
 
 def _equal(a: Any, b: Any) -> bool:

@@ -33,6 +33,7 @@ def _first_data(args: argparse.Namespace) -> tuple[Any, Any]:
     from dustgas_app.app import loading
     from dustgas_app.app.access import Access
     from dustgas_app.app.recipe import Recipe
+    from dustgas_app.app.workspace import open_workspace
 
     options = options_from(args)
     if not args.inputs and options:
@@ -40,6 +41,8 @@ def _first_data(args: argparse.Namespace) -> tuple[Any, Any]:
     if not args.inputs:
         recipe = Recipe(simulation="demo")
         return recipe.load(), recipe
+    if len(args.inputs) == 1 and args.inputs[0].lower().endswith(".zip") and not options:
+        return open_workspace(Path(args.inputs[0]).expanduser()), None
     files = []
     for name in [*args.inputs, *([args.co] if args.co else [])]:
         path = Path(name).expanduser()
@@ -50,9 +53,24 @@ def _first_data(args: argparse.Namespace) -> tuple[Any, Any]:
     return loading.read(recipe), recipe
 
 
+def _pages(args: argparse.Namespace) -> dict[str, Any]:
+    from dustgas_app.app import server
+    from dustgas_app.app.access import Access
+    from dustgas_app.survey import is_survey
+
+    access = Access.for_server(args.address, args.allow_websocket_origin, args.data_folder)
+    if len(args.inputs) == 1 and is_survey(args.inputs[0]):
+        if options_from(args):
+            raise InputError("Options such as --co do not apply to a survey's folder")
+        return server.survey_routes(args.inputs[0])
+    data, recipe = _first_data(args)
+    for warning in getattr(data, "warnings", ()):
+        print(f"warning: {warning}", file=sys.stderr)
+    return server.routes(data, recipe, access)
+
+
 def run(args: argparse.Namespace) -> int:
     from dustgas_app.app import jobs, server
-    from dustgas_app.app.access import Access
 
     if not 1 <= args.port <= 65535:
         raise InputError("--port must be from 1 to 65535")
@@ -60,14 +78,10 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--fits-at-once must be at least 1")
     if args.basic_auth and not Path(args.basic_auth).is_file():
         raise InputError(f"--basic-auth {args.basic_auth}: there is no such file")
-    access = Access.for_server(args.address, args.allow_websocket_origin, args.data_folder)
-    data, recipe = _first_data(args)
-    for warning in getattr(data, "warnings", ()):
-        print(f"warning: {warning}", file=sys.stderr)
     jobs.FITS.workers = args.fits_at_once or jobs.FITS.workers
     login = {"basic_auth": args.basic_auth, "cookie_secret": secrets.token_hex(32)}
     server.serve(
-        server.routes(data, recipe, access),
+        _pages(args),
         address=args.address,
         port=args.port,
         origins=args.allow_websocket_origin,

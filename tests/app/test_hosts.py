@@ -27,7 +27,7 @@ def test_panel_serve(open_tab, maps, tmp_path):
 def test_jupyterlab(open_tab, small, tmp_path):
     rows = np.flatnonzero(small.mask)
     cells = [
-        "import dustgas_app as dg\nexplorer = dg.Explorer(dg.simulate('demo', pixels=120))\nexplorer",
+        "import dustgas_app as dg\n(explorer := dg.Explorer(dg.simulate('demo', pixels=120)))",
         "print('Read', explorer.selection.sum(), explorer.fit.converged)\n"
         f"explorer.selection = {rows[:7].tolist()}\nexplorer.focus = {rows[3]}",
     ]

@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 import dustgas_app as dg
-from dustgas_app.app import loading, recipe
+from dustgas_app.app import fitting, loading, recipe
 from dustgas_app.app.recipe import Recipe
+from dustgas_app.app.workspace import open_workspace
 
 
 @pytest.fixture
@@ -32,6 +33,13 @@ def test_a_workspace_reopens_beside_the_fits_already_there(workspace, small_fit)
     assert np.flatnonzero(explorer.selection).tolist() == [3, 5]
     assert explorer.state.pins == (explorer.focus,) == (small_fit.pixels[4],)
     assert explorer.state.settings == dg.FitSettings(seed=7, priors={"sd_beta": 0.5})
+
+
+def test_tabs_that_open_on_one_workspace_stay_apart(workspace):
+    shared = open_workspace(workspace)
+    one, other = dg.Explorer(shared), dg.Explorer(shared)
+    fitting.rename(one.state, one.state.shown, "mine")
+    assert list(one.fits) == ["mine"] and list(other.fits) == [shared.shown.name] != ["mine"]
 
 
 @pytest.mark.parametrize(
