@@ -4,11 +4,13 @@ from functools import cache
 from itertools import combinations_with_replacement, product
 from typing import NamedTuple
 
+import jax.numpy as jnp
 import numpy as np
 
 from dustgas_app.inference.bend import Bend
 from dustgas_app.inference.model import Arrays, Model
 from dustgas_app.inference.noise import Params
+from dustgas_app.inference.xla import once
 from dustgas_app.physics.sed import Array
 
 PROBE = 0.03  # for differences
@@ -25,8 +27,17 @@ class Anchor(NamedTuple):
     bend: Bend
     signal: Array  # (row, pixel): the expected measurement, with the calibration of the moment
     sd: Array
+    weights: Array  # (row, pixel): near 1, but small for a wild measurement
     centre: Array  # (axis,): the population's at that moment
     follow: Array  # the share of a shift in that centre which the pixels follow
+
+    def jacobian_at(self, shift: Array) -> Array:
+        slopes = list(self.jacobian)
+        for axis, curvature in enumerate(self.curvature, 1):
+            slopes[axis] += sum(s * c for s, c in zip(shift[1:], curvature, strict=False))
+        # Like shift²/2, but exact on the Wien side, where the slope goes as 1/T.
+        slopes[1] += self.third * once(jnp.expm1(-shift[1]) + shift[1])
+        return jnp.stack(slopes)
 
 
 def make_anchor(model: Model, params: Params, u: Array, follow: float, arrays: Arrays) -> Anchor:
@@ -65,6 +76,7 @@ def make_anchor(model: Model, params: Params, u: Array, follow: float, arrays: A
         bend=Bend.of(-np.linalg.solve(precision, pull).T),
         signal=signal,
         sd=np.sqrt(variance),
+        weights=1 / (1 + (arrays.measured - signal) ** 2 / (9 * variance + (0.1 * signal) ** 2)),
         centre=model.population.centre(params),
         follow=np.asarray(follow),
     )

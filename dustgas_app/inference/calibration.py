@@ -19,6 +19,7 @@ class InstrumentCalibration:
     """One log-normal factor for each instrument (Shetty et al. 2016)."""
 
     df: ClassVar[int | None] = None  # of a Student-t; None for a normal
+    long_ridge: ClassVar[bool] = False  # whether it leaves the mean T uncertain by tens of per cent
 
     def loading(self, bands: Sequence[Band], changes: Changes) -> np.ndarray:
         """Shape (band, error)."""
@@ -64,6 +65,7 @@ class KellyCalibration(InstrumentAndBandCalibration):
     """An independent Student-t for each band (Kelly et al. 2012)."""
 
     df = 3
+    long_ridge = True
 
     def loading(self, bands: Sequence[Band], changes: Changes) -> np.ndarray:
         def fraction(band: Band) -> float:

@@ -6,14 +6,14 @@ from concurrent.futures import Executor, wait
 import numpy as np
 
 from dustgas_app.inference import warmup
-from dustgas_app.inference.draws import CHAINS, DrawStore, stack_chains
+from dustgas_app.inference.draws import CHAINS, Draws, DrawStore, stack_chains
 from dustgas_app.inference.engine import Engine
 from dustgas_app.inference.kernel import MAX_SWEEPS, Moves, Outcome, kept_slots
 from dustgas_app.inference.problem import Problem
 from dustgas_app.inference.watch import Watch
 
 TARGET_ACCEPTANCE = 0.8
-MAX_LEAPFROGS = 32
+MAX_STEP, MAX_LEAPFROGS = 0.85, 24
 
 
 class FastChains:
@@ -23,14 +23,17 @@ class FastChains:
             watch(stage="Compiling")
         self.rng = np.random.default_rng(seed)
         self.step = 0.7
-        self.duration = 2.0  # past a quarter turn, so that successive draws are anticorrelated
+        long_ridge = problem.model.calibration.long_ridge
+        # Past a quarter turn, so that successive draws are anticorrelated.
+        self.duration = 3.0 if long_ridge else 2.0
         self.pixel_steps = 1 if problem.model.population.hierarchical else 8
         state, self.tuning = warmup.approach(self.engine, self.rng, watch)
         self.on_device = self.engine.to_device(self.tuning)
         self.states = [state] * CHAINS
         self._scatter()
         self._tune_step(rounds=3)
-        if self.engine.size <= 512:  # far from Gaussian, and cheap to learn by running
+        # These are far from Gaussian, so their shape is learnt by running.
+        if self.engine.size <= 512 or long_ridge:
             for length in (60, 150):
                 self.retune(self._trial(length), lengthen=False)
 
@@ -64,14 +67,25 @@ class FastChains:
             self.advance(store, length - store.length)
         return store
 
+    def _move_anchor(self, draws: Draws) -> None:
+        params = {name: v[:, draws.kept_at].mean((0, 1)) for name, v in draws.record.items()}
+        u = draws.u.mean((0, 1)).take(np.arange(self.engine.size), axis=-1, mode="wrap")
+        self.tuning = warmup.with_anchor(self.engine, self.tuning, params, u)
+        self.on_device = self.engine.to_device(self.tuning)
+
     def _tune_step(self, rounds: int) -> None:
         length = 8 if self.engine.size > 512 else 20
         for done in range(rounds + 8):
-            acceptance = self._trial(length).draws(pixels=False).stats["acceptance_rate"].mean()
+            draws = self._trial(length).draws()
+            acceptance = draws.stats["acceptance_rate"].mean()
+            if acceptance < 0.3:  # more often a stale anchor than a long step
+                self._move_anchor(draws)
             # The rejection rate grows as the square of the step.
             ratio = math.sqrt((1 - TARGET_ACCEPTANCE) / (1.001 - acceptance))
-            self.step = min(0.9, self.step * min(ratio, 1.25) ** (1 if done < 2 else 0.6))
-            if done + 1 >= rounds and acceptance > 0.6:
+            change = np.clip(ratio, 0.4, 2.5 if acceptance > 0.92 else 1.25)
+            self.step = min(MAX_STEP, self.step * change ** (1 if done < 2 else 0.7))
+            settled = acceptance > 0.6 and (acceptance < 0.92 or self.step > MAX_STEP / 2)
+            if done + 1 >= rounds and settled:
                 break
 
     def advance(self, store: DrawStore, most: int) -> None:
@@ -84,7 +98,7 @@ class FastChains:
         moves = []
         for _ in self.states:
             # A few short steps let a chain out of a narrow place.
-            jitter = rng.uniform(0.8, 1.2, count) * np.where(rng.random(count) < 0.06, 0.3, 1)
+            jitter = rng.uniform(0.7, 1.25, count) * np.where(rng.random(count) < 0.06, 0.3, 1)
             moves.append(
                 engine.moves(
                     count,
@@ -110,15 +124,10 @@ class FastChains:
     def retune(self, store: DrawStore, *, lengthen: bool = True) -> bool:
         """Learn from a run that mixed slowly. True means that its draws are now warm-up."""
         draws = store.draws()
-        params = {
-            name: values[:, draws.kept_at].mean((0, 1)) for name, values in draws.record.items()
-        }
-        u = draws.u.mean((0, 1)).take(np.arange(self.engine.size), axis=-1, mode="wrap")
-        metric = warmup.adapted_metric(self.tuning.metric, draws.record["gradient"])
-        self.tuning = warmup.with_anchor(self.engine, self.tuning, params, u)._replace(
-            metric=metric
-        )
-        self.on_device = self.engine.to_device(self.tuning)
+        record = draws.record
+        metric = warmup.adapted_metric(self.tuning.metric, record["z"], record["gradient"])
+        self.tuning = self.tuning._replace(metric=metric)
+        self._move_anchor(draws)
         if lengthen:
             self.pixel_steps += 1
             self.duration *= 1.3

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 
 from dustgas_app.inference.anchor import Anchor
-from dustgas_app.inference.gaussian import LeastSquares
+from dustgas_app.inference.gaussian import LeastSquares, colour
 from dustgas_app.inference.model import Arrays, Model
 from dustgas_app.inference.noise import Params
 from dustgas_app.inference.xla import once
@@ -49,20 +49,29 @@ def linearise(
     model: Model, params: Params, hidden: Array, anchor: Anchor, arrays: Arrays
 ) -> Tangent:
     """`hidden` is the population's. The points follow its centre along the calibration's ridge."""
-    point, ln_source, jacobian = anchor.u, anchor.ln_source, anchor.jacobian
-    if model.follows_ridge:
-        shift = anchor.follow * (model.population.centre(params) - anchor.centre)
-        point = once(point + shift[:, None])
-        ln_source = model.ln_source(params, point, arrays)
-        slopes = list(jacobian)
-        for axis, curvature in enumerate(anchor.curvature, 1):
-            slopes[axis] += sum(s * c for s, c in zip(shift[1:], curvature, strict=False))
-        # Like shift²/2, but exact on the Wien side, where the slope goes as 1/T.
-        slopes[1] += anchor.third * (jnp.expm1(-shift[1]) + shift[1])
-        jacobian = jnp.stack(slopes)
     gain, offset = model.response(params)
-    prior = model.population.linearise(params, hidden, point)
-    return Tangent(point, gain * ln_source + offset, jacobian, gain, prior)
+
+    def tangent(point: Array, ln_source: Array, jacobian: Array) -> Tangent:
+        prior = model.population.linearise(params, hidden, point)
+        return Tangent(point, gain * ln_source + offset, jacobian, gain, prior)
+
+    def shifted(shift: Array) -> Tangent:
+        point = once(anchor.u + shift)
+        return tangent(point, model.ln_source(params, point, arrays), anchor.jacobian_at(shift))
+
+    if not model.follows_ridge:
+        return tangent(anchor.u, anchor.ln_source, anchor.jacobian)
+    shift = anchor.follow * (model.population.centre(params) - anchor.centre)[:, None]
+    if model.calibration.long_ridge:
+        # Far along it, bright pixels leave the tangent by many times their noise. They keep
+        # their distance from the centre in 1/T, and a Gauss-Newton step finds the rest.
+        extra = jnp.expm1((anchor.u[1] - anchor.centre[1]).clip(-1, 1)) * shift[1]
+        is_T = jnp.arange(len(shift))[:, None] == 1
+        shift = once(shift + is_T * extra * (1 + (extra + shift[1]) / 2))
+        reading = read(model, anchor.weights, anchor, arrays)
+        terms = least_squares(model, params, shifted(shift), reading, arrays)
+        shift = once(shift + anchor.bend.forward(colour(terms, 0 * anchor.u)[0])[0])
+    return shifted(shift)
 
 
 def least_squares(

@@ -86,10 +86,29 @@ def approach(engine: Engine, rng: np.random.Generator, watch: Watch) -> tuple[St
     return state, tuning
 
 
-def adapted_metric(metric: np.ndarray, gradient: np.ndarray) -> np.ndarray:
-    """The gradients' covariance is the mean Hessian, wherever the chains have been."""
-    gradient = gradient.reshape(-1, len(metric)).astype(float)
-    trust = 4 * len(metric)  # draws' worth of the metric in hand
-    covariance = (gradient.T @ gradient + trust * np.eye(len(metric))) / (len(gradient) + trust)
-    curvatures, directions = np.linalg.eigh(covariance)
-    return _bounded(metric @ (directions / np.sqrt(curvatures)))
+def _root(matrix: np.ndarray) -> np.ndarray:
+    values, vectors = np.linalg.eigh(matrix)
+    return (vectors * np.sqrt(values)) @ vectors.T
+
+
+def adapted_metric(metric: np.ndarray, z: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+    """The geometric mean of the draws' covariance and the inverse of their gradients'.
+
+    The two agree for a Gaussian. Otherwise the first is too wide for the narrow places, and the
+    second too narrow for the tails. The nutpie sampler adapts in this way.
+    """
+    size = len(metric)
+
+    def covariance(rows: np.ndarray) -> np.ndarray:
+        trust = 3 * size  # draws' worth of the metric in hand
+        return (rows.T @ rows + trust * np.eye(size)) / (len(rows) + trust)
+
+    z, gradient = (values.reshape(-1, size).astype(float) for values in (z, gradient))
+    spread = covariance(np.linalg.solve(metric, (z - z.mean(axis=0)).T).T)
+    # A visit to one narrow place must not set the scale for all.
+    length = np.linalg.norm(gradient, axis=1, keepdims=True)
+    gradient = np.nan_to_num(gradient / (length / (2.5 * np.nanmedian(length))).clip(1))
+    stiffness = _root(covariance(gradient))
+    return _bounded(
+        metric @ np.linalg.solve(stiffness, _root(_root(stiffness @ spread @ stiffness)))
+    )
