@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, NamedTuple
 
 import holoviews as hv
@@ -61,6 +62,7 @@ class Canvas:
         self.zoom: View | None = None
         self._home: View = (0, 1), (0, 1)
         self._aspect = 1.0
+        self._ranging = False
         self._marks: dict[str, dict[str, Any]] = {}
         self._rendered: list[_Rendered] = []  # a notebook may show the app twice
         self._structure: list[Any] = []
@@ -116,10 +118,12 @@ class Canvas:
         self._rendered.append(_Rendered(plot, sources))
 
     def _set_ranges(self, figure: Any) -> None:
+        self._ranging = True
         for span, shown, home in zip(
             (figure.x_range, figure.y_range), self.view(), self._fitted(self._home), strict=True
         ):
             span.update(start=shown[0], end=shown[1], reset_start=home[0], reset_end=home[1])
+        self._ranging = False
 
     def _equip(self, figure: Any) -> None:
         figure.update(name=self.name, x_range=models.Range1d(), y_range=models.Range1d())
@@ -143,6 +147,9 @@ class Canvas:
         figure.on_event(events.Tap, _in_one_message(self._clicked))
         figure.on_event(events.SelectionGeometry, _in_one_message(self._enclosed))
         figure.on_event(events.RangesUpdate, _in_one_message(self._zoomed))
+        # That event comes half a second after the wheel stops, and a redraw may come sooner.
+        for span, end in product((figure.x_range, figure.y_range), ("start", "end")):
+            span.on_change(end, lambda attr, old, new: self._zooming(figure))
         if self.square_pixels:
             for side in "inner_width", "inner_height":
                 figure.on_change(side, lambda attr, old, new: self._resized(figure))
@@ -169,9 +176,16 @@ class Canvas:
         if len(x) >= 3:
             self._gestures.enclose(np.column_stack([x, y]).astype(float))
 
-    def _zoomed(self, event: Any) -> None:
-        view = (event.x0, event.x1), (event.y0, event.y1)
+    def _note_zoom(self, view: View) -> None:
         self.zoom = None if np.allclose(view, self._fitted(self._home)) else view
+
+    def _zooming(self, figure: Any) -> None:
+        if not self._ranging:
+            x, y = figure.x_range, figure.y_range
+            self._note_zoom(((x.start, x.end), (y.start, y.end)))
+
+    def _zoomed(self, event: Any) -> None:
+        self._note_zoom(((event.x0, event.x1), (event.y0, event.y1)))
         if self._gestures and self._gestures.moved:
             self._gestures.moved()
 

@@ -169,6 +169,7 @@ def frame(
             "glyph_width": 14,
             "glyph_height": 14,
             "label_height": 14,
+            "label_width": 0,
             "label_standoff": 3,
             "spacing": 9,
             "padding": 0,
