@@ -12,7 +12,8 @@ from dustgas_app.survey.targets import read_targets
 
 
 def edit(path, old, new):
-    assert old in (text := path.read_text())
+    text = path.read_text()
+    assert old in text
     path.write_text(text.replace(old, new))
 
 
