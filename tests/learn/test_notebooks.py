@@ -45,7 +45,7 @@ assert test.attrs["hb_median"] < test.attrs["chi2_median"]
 }
 
 
-@pytest.mark.notebooks
+@pytest.mark.slow
 @each_notebook
 def test_it_runs_and_finds_what_it_says(path, tmp_path):
     import nbformat
