@@ -38,7 +38,13 @@ def joint_calibration(rng):
 def table(flux, error, co=None, co_error=None):
     mask = np.ones(len(flux), bool)
     return Observations(
-        bands=HERSCHEL, flux=flux, error=error, mask=mask, co=co, co_error=co_error, label="simulated"
+        bands=HERSCHEL,
+        flux=flux,
+        error=error,
+        mask=mask,
+        co=co,
+        co_error=co_error,
+        label="simulated",
     )
 
 
@@ -78,7 +84,9 @@ def joint_pixels(rng, pixels, t=JOINT):
 def joint(rng, pixels, snr=20):
     def measure(signal, error, excess):
         wide = rng.random(signal.shape) < JOINT_NOISE["outlier_share"]
-        noise = np.where(wide, 10 * rng.standard_cauchy(signal.shape), rng.normal(size=signal.shape))
+        noise = np.where(
+            wide, 10 * rng.standard_cauchy(signal.shape), rng.normal(size=signal.shape)
+        )
         return signal + np.hypot(error, excess * signal) * noise
 
     *dust, log_co = joint_pixels(rng, pixels)

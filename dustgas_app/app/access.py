@@ -87,7 +87,7 @@ def _hdf5_points_outside(path: Path) -> bool:
 
 
 def _votable_points_outside(path: Path) -> bool:
-    found = []
+    found: list[str] = []
 
     def note(tag: str, attributes: dict[str, str]) -> None:
         if tag.endswith("STREAM"):

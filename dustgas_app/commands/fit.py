@@ -47,7 +47,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     option("--max-sweeps", type=int, metavar="N", help="per chain, before giving up")
     for name, meaning in DUST.items():
         default = getattr(DustProperties, name)
-        option(f"--{name.replace('_', '-')}", type=float, metavar="X", help=f"{meaning} ({default:g})")
+        option(
+            f"--{name.replace('_', '-')}", type=float, metavar="X", help=f"{meaning} ({default:g})"
+        )
 
 
 def settings_from(args: argparse.Namespace, saved: dict[str, Any]) -> dict[str, Any]:
@@ -74,7 +76,9 @@ def run(args: argparse.Namespace) -> int:
     data = load_from(args)
     check_destination(args.out, protect=[*data.sources, *args.inputs])
     is_saved = Path(args.inputs[0]).suffix.lower() == ".nc"
-    settings = settings_from(args, dg.open_fit(args.inputs[0]).settings.changed() if is_saved else {})
+    settings = settings_from(
+        args, dg.open_fit(args.inputs[0]).settings.changed() if is_saved else {}
+    )
     shape = "{desc:<12}{percentage:3.0f}%|{bar}| {elapsed}{postfix}"
     with tqdm(total=1.0, bar_format=shape, desc="Preparing", leave=False, delay=0.3) as bar:
 

@@ -49,7 +49,7 @@ def make_anchor(model: Model, params: Params, u: Array, follow: float, arrays: A
     def at(*steps: int) -> np.ndarray:
         return model.ln_source(params, u + PROBE * np.array(steps)[:, None], arrays)
 
-    def derivative(*along: np.ndarray) -> np.ndarray:
+    def derivative(*along: np.ndarray) -> Array:
         corners = product((1, -1), repeat=len(along))
         total = sum(np.prod(signs) * at(*np.dot(signs, along)) for signs in corners)
         return total / (2 * PROBE) ** len(along)

@@ -49,7 +49,7 @@ class DrawStore:
     def add(self, record: Params, stats: Params, u: np.ndarray) -> None:
         count = record["ln_calibration"].shape[1]
         for slot, index in enumerate(np.flatnonzero(self.wanted(count))):
-            self._pixels[self.length + index] = u[:, slot].copy()
+            self._pixels[self.length + int(index)] = u[:, slot].copy()
         self._chunks.append((record, stats))
         self.length += count
         while len(self._pixels) > self.capacity:

@@ -18,7 +18,7 @@ from dustgas_app.inference.problem import LEAST_POPULATION, Problem
 # For the S/N of all measurements in quadrature. Above it, float32 would roughen the density.
 SINGLE_PRECISION_SNR = 100_000
 
-if jax.config.jax_compilation_cache_dir is None:
+if jax.config.values["jax_compilation_cache_dir"] is None:
     jax.config.update("jax_compilation_cache_dir", str(user_cache_path("dustgas") / "jax"))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)
 
@@ -38,7 +38,7 @@ def padded_size(count: int) -> int:
     return math.ceil(count / step) * step
 
 
-def _pad(values: np.ndarray, size: int) -> np.ndarray:
+def _pad(values: np.ndarray, size: int) -> Any:
     """Repeat pixels along the last axis, which keeps the padding's arithmetic finite."""
     return values.take(np.arange(size), axis=-1, mode="wrap")
 

@@ -38,7 +38,7 @@ class NutsChains:
             watch(stage="Warming up", fraction=0.2 * done / WARMUP)
             self._iterate()
 
-    def _iterate(self) -> Params:
+    def _iterate(self) -> tuple[Params, Params]:
         def one(state: Any) -> tuple[Any, Params]:
             with jax.enable_x64(True):
                 state, sites = self._step(state)

@@ -21,7 +21,8 @@ class _FromVector(Messenger):
 
     def __init__(self, z: Array) -> None:
         super().__init__()
-        self.rest, self.ln_density = z, 0.0
+        self.rest = z
+        self.ln_density: Array = 0.0
 
     def process_message(self, site: dict[str, Any]) -> None:
         if site["type"] != "sample":

@@ -4,7 +4,7 @@ A pixel with a suspect measurement has two modes: one that believes it and one t
 Gibbs cannot cross between them, so each move also proposes a new weight for one measurement.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -80,7 +80,7 @@ def move_pixels(
     """The pixels after `steps` moves, and the transport's mode before them."""
     tangent = linearise(model, params, hidden.population, anchor, arrays)
 
-    def approximate(weights: Array) -> tuple[Gaussian, Doubt | None]:
+    def approximate(weights: Array) -> tuple[Gaussian, Any]:
         terms = least_squares(model, params, tangent, read(model, weights, anchor, arrays), arrays)
         gaussian = Gaussian.of(terms)
         if not model.noise.weighted:

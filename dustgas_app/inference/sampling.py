@@ -54,7 +54,7 @@ def sample(
         chains = kind(problem, settings.seed, pool, watch)
         store = DrawStore(_capacity(problem, settings))
         goal, left, retunes = int(np.clip(settings.ess // 2, 100, 300)), settings.sweep_cap, 0
-        shown, expected = 0.2, 2 * goal
+        shown, expected = 0.2, 2.0 * goal
         while True:
             goal = min(goal, left)
             while store.length < goal:

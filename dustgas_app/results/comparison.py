@@ -33,5 +33,7 @@ def compare(first: Fit, second: Fit) -> xr.Dataset:
         values = fit.posterior[name].values.ravel()
         return values[(pick * len(values)).astype(int)]
 
-    differences = {n: ("sample", draws(first, n, picks[0]) - draws(second, n, picks[1])) for n in names}
+    differences = {
+        n: ("sample", draws(first, n, picks[0]) - draws(second, n, picks[1])) for n in names
+    }
     return xr.Dataset(differences, attrs={"notes": " ".join(notes), "converged": int(converged)})

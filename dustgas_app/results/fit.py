@@ -89,7 +89,7 @@ class Fit:
         for name, variable in self.posterior.items():
             draws = variable.values.reshape(variable.sizes["chain"] * variable.sizes["draw"], -1)
             stats = summarise(draws)
-            ess, r_hat = self.tree["diagnostics"][str(name)].values.reshape(2, -1)
+            ess, r_hat = self.tree["diagnostics"].dataset[name].values.reshape(2, -1)
             columns = {"mean": draws.mean(axis=0), "sd": stats["sd"]}
             columns |= {"hpd_low": stats["low"], "hpd_high": stats["high"]}
             bands = variable["band"].values if "band" in variable.dims else None

@@ -73,7 +73,9 @@ def zero_level_test(
     """
     data = fit.data
     if unknown := sorted(set(sd or ()) - set(data.band_names)):
-        raise InputError(f"No band {unknown[0]!r} is loaded: there are {', '.join(data.band_names)}")
+        raise InputError(
+            f"No band {unknown[0]!r} is loaded: there are {', '.join(data.band_names)}"
+        )
     floor = data.sky_noise if data.sky_noise is not None else np.fmin.reduce(data.error[fit.pixels])
     sizes = [(sd or {}).get(n, size) for n, size in zip(data.band_names, floor, strict=True)]
     offsets = np.random.default_rng(seed).normal(size=(trials, len(sizes))) * np.nan_to_num(sizes)

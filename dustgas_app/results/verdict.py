@@ -21,7 +21,9 @@ def concerns(fit: "Fit") -> list[str]:
         band = mean["band"].values[tension.argmax()]
         found.append(f"the calibration factor of {band} lies far outside its prior")
     if mean.get("excess_noise", 0) > HIGH_EXCESS:
-        found.append(f"the noise exceeds the stated errors by {mean['excess_noise']:.0%} of the flux")
+        found.append(
+            f"the noise exceeds the stated errors by {mean['excess_noise']:.0%} of the flux"
+        )
     if mean.get("outlier_share", 0) > HIGH_SHARE:
         found.append(f"{mean['outlier_share']:.0%} of the measurements are outliers")
     return found

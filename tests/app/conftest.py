@@ -2,20 +2,8 @@ import os
 
 import pytest
 
-import dustgas_app as dg
 from dustgas_app.data.writing import save
 from tests.app import driver
-
-
-@pytest.fixture(scope="session")
-def small():
-    """Every fit here has at most 128 pixels, so that they share compiled code."""
-    return dg.simulate("demo", pixels=120)
-
-
-@pytest.fixture(scope="session")
-def small_fit(small):
-    return dg.fit(small)
 
 
 @pytest.fixture(scope="session")

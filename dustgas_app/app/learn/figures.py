@@ -22,7 +22,7 @@ def points(x: Any, y: Any, whose: str, *, size: float | None = None, **look: Any
     """`whose` is "Truth", "χ²" or "HB"."""
     colour, marker, scale = _LOOKS[whose]
     size = scale * (size or (9 if len(x) < 200 else 6))
-    look = {"label": whose, "alpha": 0.8} | look
+    look = {"label": whose, "alpha": 0.8, **look}
     return marks.dots(x, y, colour, marker=marker, size=size, **look)
 
 

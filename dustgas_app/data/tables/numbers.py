@@ -31,7 +31,8 @@ def decimal_mark(cells: Iterable[str], *, from_spreadsheet: bool = False) -> str
     "1,234" alone could be read either way. So could "1.234" beside whole numbers, if a spreadsheet
     wrote it.
     """
-    doubtful, whole = {}, False
+    doubtful: dict[str, str] = {}
+    whole = False
     for cell in cells:
         fits = [mark for mark, form in FORMS.items() if form.fullmatch(_tidy(cell))]
         if len(fits) == 1:

@@ -78,7 +78,8 @@ class FlattenedSlope(Lesson):
 
         def line(found: Mapping[str, Any], colour: str, label: str = "", **look: Any) -> hv.Curve:
             y = float(np.mean(found["intercept"])) + float(np.mean(found["slope"])) * x
-            return marks.lines(x, y, colour, label, **{"width": figures.LINE} | look)
+            look.setdefault("width", figures.LINE)
+            return marks.lines(x, y, colour, label, **look)
 
         def posterior_line(method: str, label: str) -> hv.Curve:
             fit = trial.usable(method)
@@ -88,12 +89,14 @@ class FlattenedSlope(Lesson):
         true = {"slope": trial.settings["slope"], "intercept": telescope.CLOUD.intercept}
         truth = line(true, style.TRUTH, "Truth", width=2.5, dash="dashed")
         least_squares = [
-            figures.points(*map(known.least_squares, ("log_co", "log_s_ir")), CHI2, alpha=0.55),
+            figures.points(
+                known.least_squares("log_co"), known.least_squares("log_s_ir"), CHI2, alpha=0.55
+            ),
             line(trial.chi2.attrs, style.CHI2),
             truth,
         ]
         hierarchical = [
-            figures.points(*map(known.hb, ("log_co", "log_s_ir")), HB, alpha=0.45),
+            figures.points(known.hb("log_co"), known.hb("log_s_ir"), HB, alpha=0.45),
             posterior_line(HB, ""),
             posterior_line(NO_SCATTER, "No scatter"),
             truth,

@@ -1,0 +1,74 @@
+"""The fast sampler against stock NUTS, on problems small enough for that to converge.
+
+uv run python -m benchmarks.agreement [--cases joint kelly2012] [--ess 1000]
+"""
+
+import argparse
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+import dustgas_app as dg
+from benchmarks import laws
+
+# Name: (simulation, settings). Noisy data keep the posterior within NUTS's reach.
+CASES = {
+    "joint": (partial(laws.joint, pixels=24, snr=30), {}),
+    "shetty2016": (partial(laws.shetty2016, pixels=24, snr=25), {"model": "shetty2016"}),
+    "kelly2012": (
+        partial(laws.kelly2012, pixels=24, snr=30),
+        {"model": "kelly2012", "calibration": {"PACS": 0.05, "SPIRE": 0.05}},
+    ),
+    "alone": (partial(laws.joint, pixels=3, snr=20), {}),
+}
+
+
+def disagreement(first, second):
+    """For each parameter, how far apart the quartiles are, in Monte Carlo standard errors."""
+    from dustgas_app.inference.draws import arviz
+
+    def draws(fit):
+        pixels = fit.pixel_draws[["T", "beta"]].isel(pixel=[0, 1, 2])
+        found = {f"{n}[{i}]": v.values[:, i] for n, v in pixels.items() for i in range(3)}
+        for name, variable in fit.posterior.items():
+            columns = variable.values.reshape(*variable.shape[:2], -1)
+            found |= {f"{name}[{i}]": columns[..., i] for i in range(columns.shape[-1])}
+        return {name: values.reshape(2, -1) for name, values in found.items()}
+
+    rows, theirs = {}, draws(second)
+    for name, ours in draws(first).items():
+        scores = []
+        for cut in np.quantile(np.hstack([ours, theirs[name]]), [0.25, 0.5, 0.75]):
+            below = [1.0 * (values < cut) for values in (ours, theirs[name])]
+            error = np.hypot(*(arviz.mcse(share) for share in below))
+            scores.append(abs(below[0].mean() - below[1].mean()) / error)
+        rows[name] = max(scores)
+    return pd.Series(rows)
+
+
+def case(name, seed=0):
+    simulate, settings = CASES[name]
+    return simulate(np.random.default_rng(seed))[0], settings
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
+    parser.add_argument("--ess", type=int, default=1000)
+    args = parser.parse_args()
+    for name in args.cases:
+        data, settings = case(name)
+        fast = dg.fit(data, ess=4 * args.ess, **settings)
+        nuts = dg.fit(data, ess=args.ess, sampler="nuts", **settings)
+        scores = disagreement(fast, nuts)
+        print(
+            f"{name}: largest of {3 * len(scores)} differences {scores.max():.1f} standard errors "
+            f"({scores.idxmax()}); converged: fast {fast.converged}, NUTS {nuts.converged}; "
+            f"divergences {nuts.tree['sample_stats']['diverging'].mean():.1%}",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()

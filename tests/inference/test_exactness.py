@@ -1,0 +1,58 @@
+"""The fast sampler against references that share none of its moves."""
+
+import json
+
+import jax
+import pytest
+
+import dustgas_app as dg
+from benchmarks.agreement import CASES, case, disagreement
+from dustgas_app.inference import engine, kernel, pixel_moves
+
+LIMIT = 4.5  # standard errors, which the largest of 75 comparisons passes once in 2,000 runs
+
+
+def test_shetty2016_matches_the_reference_posterior(shared):
+    data = dg.load(shared / "reference" / "dataset_a.ecsv")
+    reference = json.loads((shared / "reference" / "dataset_a_posterior.json").read_text())
+    found = dg.fit(data, model="shetty2016", colour_correction=False, ess=2000).summary()
+    assert len(reference) == 9 and found["converged"].all()
+    for name, known in reference.items():
+        assert found["mean"][name] == pytest.approx(known["mean"], abs=0.15 * known["sd"])
+        assert found["sd"][name] == pytest.approx(known["sd"], rel=0.12)
+
+
+@pytest.fixture(scope="module")
+def nuts():
+    fits = {}
+
+    def fit(name):
+        if name not in fits:
+            data, settings = case(name)
+            fits[name] = dg.fit(data, sampler="nuts", ess=150, **settings)
+        assert fits[name].converged
+        return fits[name]
+
+    return fit
+
+
+def fast(name):
+    data, settings = case(name)
+    return dg.fit(data, ess=1000, max_sweeps=6000, **settings)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", CASES)
+def test_it_agrees_with_stock_nuts(name, nuts):
+    assert disagreement(fast(name), nuts(name)).max() < LIMIT
+
+
+@pytest.mark.slow
+def test_a_wrong_kernel_is_caught(nuts, monkeypatch):
+    """Without the proposal's density, the pixels' Metropolis step has the wrong target."""
+    monkeypatch.setattr(pixel_moves, "ln_proposal", lambda epsilon: 0 * epsilon[0])
+    monkeypatch.setattr(engine, "_programs", {})
+    sweeps = kernel.run_sweeps.__wrapped__
+    retraced = jax.jit(lambda *arguments: sweeps(*arguments), static_argnums=0)
+    monkeypatch.setattr(engine, "run_sweeps", retraced)
+    assert disagreement(fast("joint"), nuts("joint")).max() > LIMIT

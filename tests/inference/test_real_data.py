@@ -1,0 +1,29 @@
+import pytest
+
+import dustgas_app as dg
+
+CATALOGUE = "catalogues/dustpedia_phangs.ecsv"
+
+
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "model"),
+    [
+        (CATALOGUE, "joint"),
+        slow(CATALOGUE, "shetty2016"),
+        slow(CATALOGUE, "kelly2012"),
+        ("ngc891/*0.fits", "joint"),
+        slow("ngc891/*0.fits", "kelly2012"),
+        slow("catalogues/hrs.ecsv", "joint"),
+        slow("catalogues/hrs.ecsv", "kelly2012"),
+    ],
+)
+def test_defaults_converge_near_the_least_squares_fits(shared, pattern, model):
+    fit = dg.fit(dg.load(sorted((shared / "data").glob(pattern))), model=model)
+    assert fit.converged
+    for name, allowance in ("T", 2.0), ("beta", 0.2):
+        mean = fit.posterior[f"mu_{name}"]
+        assert abs(mean.mean() - fit.chi2[name].median()) < 3 * mean.std() + allowance
