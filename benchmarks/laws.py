@@ -53,6 +53,15 @@ def sky_noise(flux, snr):
     return np.broadcast_to(np.median(flux, axis=0) / snr, flux.shape)
 
 
+def measure(rng, flux, co, *, snr, co_snr=5):
+    """Gaussian sky noise and each band's repeatability, with a calibration drawn as joint's is."""
+    flux = flux * joint_calibration(rng)
+    sky, co_error = sky_noise(flux, snr), sky_noise(co, co_snr)
+    flux = flux + np.hypot(sky, REPEATABILITY * flux) * rng.normal(size=flux.shape)
+    co = co + co_error * rng.normal(size=co.shape)
+    return table(flux, np.hypot(sky, REPEATABILITY * flux), co, co_error)
+
+
 def shetty2016(rng, pixels, snr=50):
     t = SHETTY
     z = rng.normal(size=(3, pixels))
@@ -82,7 +91,7 @@ def joint_pixels(rng, pixels, t=JOINT):
 
 
 def joint(rng, pixels, snr=20):
-    def measure(signal, error, excess):
+    def noisy(signal, error, excess):
         wide = rng.random(signal.shape) < JOINT_NOISE["outlier_share"]
         noise = np.where(
             wide, 10 * rng.standard_cauchy(signal.shape), rng.normal(size=signal.shape)
@@ -93,8 +102,8 @@ def joint(rng, pixels, snr=20):
     calibration = joint_calibration(rng)
     flux, co = flux_of(*dust) * calibration, 10**log_co
     error, co_error = sky_noise(flux, snr), sky_noise(co, 5)
-    measured = measure(flux, error, JOINT_NOISE["excess_noise"])
-    data = table(measured, error, measure(co, co_error, 0), co_error)
+    measured = noisy(flux, error, JOINT_NOISE["excess_noise"])
+    data = table(measured, error, noisy(co, co_error, 0), co_error)
     return data, JOINT | JOINT_NOISE | {"calibration": calibration}
 
 

@@ -12,6 +12,7 @@ _HOMES = {
     "FitSettings": "inference.settings",
     "MODELS": "inference.settings",
     "compare": "results.comparison",
+    "compare_predictions": "results.prediction",
     "fit": "results.fitting",
     "fit_chi2": "results.chi2_table",
     "holdout_test": "results.refits",

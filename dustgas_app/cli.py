@@ -12,6 +12,7 @@ COMMANDS = {
     "serve": "open the dashboard",
     "prepare": "write the matched pixel table that a fit would use",
     "fit": "fit maps or a table, and write a netCDF file",
+    "compare": "score saved fits of one dataset by held-out prediction",
     "survey": "prepare and fit each target of a TOML file",
     "export": "write a saved fit's maps and tables",
     "simulate": "write a simulated dataset",

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import dustgas_app as dg
@@ -23,7 +24,7 @@ SLOW_TO_SUMMARISE = 3000  # pixels
 
 
 def default_name(data: Observations, settings: FitSettings) -> str:
-    return f"{data.label or 'Fit'}, {settings.model}, {data.mask.sum():,} px"
+    return f"{data.label or 'Fit'}, {settings.title}, {data.mask.sum():,} px"
 
 
 def ready_to_draw(fit: Any) -> Any:
@@ -138,15 +139,29 @@ def start_test(state: State, name: str, test: Callable[..., Any]) -> None:
     if result is None or result.fit.provisional:
         raise InputError(f"The {name} needs a finished fit")
 
+    def done(outcome: Any) -> None:
+        result.checks[name] = outcome
+        state.param.trigger("checked")
+
+    _start_refits(state, name, partial(test, result.fit), done)
+
+
+def start_scoring(state: State) -> None:
+    """Queue `compare_predictions` of the fits that are ticked."""
+    fits = state.compared()
+    score = partial(dg.compare_predictions, fits)
+    keys = state.compared_keys()
+    _start_refits(state, "comparison", score, lambda t: state.param.update(scores=(keys, t)))
+
+
+def _start_refits(
+    state: State, name: str, refit: Callable[..., Any], done: Callable[[Any], Any]
+) -> None:
     def work(job: Job) -> Any:
         def report(progress: Any) -> None:
             job.stage, job.fraction = f"{name}: {progress.stage.lower()}", progress.fraction
 
-        return test(result.fit, progress=report, cancel=job.cancel)
-
-    def done(outcome: Any) -> None:
-        result.checks[name] = outcome
-        state.param.trigger("checked")
+        return refit(progress=report, cancel=job.cancel)
 
     _check_queue(state)
     state.jobs.submit(FITS, Job(name=f"The {name}", kind="fit", work=work, on_done=done))

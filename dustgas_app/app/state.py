@@ -56,6 +56,8 @@ class State(param.Parameterized):
     map_style = param.Parameter({}, doc="The keyword arguments of `plots.sky` for the map on show.")
     hidden = param.Parameter(frozenset(), doc="The keys of the results left out of comparisons.")
 
+    scores = param.Parameter(doc="The compared fits' keys, and their held-out scores; or None.")
+
     notice = param.Parameter(doc="A Notice for the user, or None.")
     fit_started = param.Event()
     checked = param.Event(doc="Fires when a slow test of a fit finishes.")
@@ -210,6 +212,9 @@ class State(param.Parameterized):
     def compared(self) -> dict[str, Any]:
         """The fits to overlay, by name. The first is the reference."""
         return {r.name: r.fit for r in self.results if r.key not in self.hidden}
+
+    def compared_keys(self) -> dict[str, Any]:
+        return {r.name: r.key for r in self.results if r.key not in self.hidden}
 
     def workspace(self) -> Workspace:
         return Workspace(

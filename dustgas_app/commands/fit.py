@@ -7,9 +7,10 @@ from typing import Any
 
 from dustgas_app.commands.inputs import add_input_options, load_from
 from dustgas_app.files import check_destination
-from dustgas_app.inference.settings import MODELS, SAMPLERS
+from dustgas_app.inference.settings import MODELS, SAMPLERS, SEDS
 from dustgas_app.physics.dust import DustProperties
 
+STRUCTURE = "model", "sed", "components"  # which decide what priors there are
 DUST = {
     "kappa0": "opacity at nu0, in cm² per gram of dust",
     "nu0": "GHz",
@@ -33,6 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         group.add_argument(*flags, default=None, **keywords)
 
     option("--model", choices=MODELS, help="default: joint")
+    option("--sed", choices=SEDS, help="the SED's shape (default: mbb)")
+    option("--break-wavelength", type=float, metavar="UM", help="of the broken SED (default: 300)")
+    option("--components", type=int, metavar="N", help="Gaussians in the population (default: 1)")
     option("--seed", type=int, metavar="N")
     option("--ess", type=int, metavar="N", help="least effective sample size (default: 400)")
     option("--no-colour-correction", dest="colour_correction", action="store_false")
@@ -60,7 +64,8 @@ def settings_from(args: argparse.Namespace, saved: dict[str, Any]) -> dict[str, 
     given = vars(args) | {"bands": args.fit_bands}
     names = [field.name for field in fields(FitSettings)]
     chosen = {name: given[name] for name in names if given.get(name) is not None}
-    if chosen.get("model", saved.get("model")) != saved.get("model"):
+    before = FitSettings(**saved)
+    if any(chosen.get(n, getattr(before, n)) != getattr(before, n) for n in STRUCTURE):
         saved = {k: v for k, v in saved.items() if k not in ("priors", "calibration")}
     for name in ("priors", "calibration"):
         chosen[name] = dict(saved.get(name, {})) | dict(chosen.get(name, ()))
@@ -74,7 +79,8 @@ def run(args: argparse.Namespace) -> int:
     import dustgas_app as dg
 
     data = load_from(args)
-    check_destination(args.out, protect=[*data.sources, *args.inputs])
+    out = check_destination(args.out, protect=[*data.sources, *args.inputs])
+    checkpoint = out.with_name(f"{out.name}.checkpoint")
     is_saved = Path(args.inputs[0]).suffix.lower() == ".nc"
     settings = settings_from(
         args, dg.open_fit(args.inputs[0]).settings.changed() if is_saved else {}
@@ -88,9 +94,10 @@ def run(args: argparse.Namespace) -> int:
             bar.miniters = 0
             bar.update(progress.fraction - bar.n)
 
-        result = dg.fit(data, progress=show, **settings)
+        result = dg.fit(data, progress=show, checkpoint=checkpoint, **settings)
     result.save(args.out)
-    print(f"{data.label}: {result.settings.model}, {len(result.pixels):,} pixels")
+    checkpoint.unlink(missing_ok=True)
+    print(f"{data.label}: {result.settings.title}, {len(result.pixels):,} pixels")
     table = result.summary().drop(columns="converged")
     print(table.to_string(float_format="{:.3f}".format, formatters={"ess": "{:.0f}".format}))
     print(*result.notes, result.verdict, f"Wrote {args.out}", sep="\n")

@@ -120,7 +120,7 @@ class LoadOptions:
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> "LoadOptions":
         """Like the constructor, but a misspelt name is an `InputError`."""
-        return cls(**_known(cls, options))
+        return cls(**known_options(cls, options))
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -139,7 +139,7 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def _known(kind: type, options: Mapping[str, Any]) -> Mapping[str, Any]:
+def known_options(kind: type, options: Mapping[str, Any]) -> Mapping[str, Any]:
     names = [option.name for option in fields(kind)]
     if unknown := sorted(set(options) - set(names)):
         raise InputError(f"There is no option {unknown[0]!r}: choose from {', '.join(names)}")
@@ -149,7 +149,7 @@ def _known(kind: type, options: Mapping[str, Any]) -> Mapping[str, Any]:
 def _file_options(options: FileOptions | Mapping[str, Any]) -> FileOptions:
     if isinstance(options, FileOptions):
         return options
-    return FileOptions(**_known(FileOptions, options))
+    return FileOptions(**known_options(FileOptions, options))
 
 
 def _make_plain(options: Any) -> None:

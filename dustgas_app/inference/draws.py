@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 from dustgas_app.inference.noise import Params
+from dustgas_app.inference.tally import Tally
 from dustgas_app.physics.quantities import POPULATION_QUANTITIES
 
 with warnings.catch_warnings():
@@ -23,6 +24,7 @@ class Draws(NamedTuple):
     stats: Params  # each (chain, draw)
     kept_at: np.ndarray  # (kept,) the draws at which the pixels were kept
     u: np.ndarray  # (chain, kept, axis, pixel)
+    tallies: dict[str, Tally]  # of every draw, by quantity; only for a large map
 
     def reported(self) -> xr.Dataset:
         """The parameters that users see."""
@@ -32,39 +34,6 @@ class Draws(NamedTuple):
         chains, length = record["ln_calibration"].shape[:2]
         coords = {"chain": np.arange(chains), "draw": np.arange(length)}
         return xr.Dataset(variables, coords).astype(float)
-
-
-class DrawStore:
-    """Collects chunks. It thins the pixels' draws as it goes, so that memory stays bounded."""
-
-    def __init__(self, capacity: int, thin: int = 1) -> None:
-        self.capacity, self.thin, self.length = capacity, thin, 0
-        self._chunks: list[tuple[Params, Params]] = []
-        self._pixels: dict[int, np.ndarray] = {}
-
-    def wanted(self, count: int) -> np.ndarray:
-        """Which of the next `count` draws should keep their pixels."""
-        return (self.length + np.arange(count)) % self.thin == 0
-
-    def add(self, record: Params, stats: Params, u: np.ndarray) -> None:
-        count = record["ln_calibration"].shape[1]
-        for slot, index in enumerate(np.flatnonzero(self.wanted(count))):
-            self._pixels[self.length + int(index)] = u[:, slot].copy()
-        self._chunks.append((record, stats))
-        self.length += count
-        while len(self._pixels) > self.capacity:
-            self.thin *= 2
-            self._pixels = {i: u for i, u in self._pixels.items() if i % self.thin == 0}
-
-    def copy(self) -> "DrawStore":
-        twin = DrawStore(self.capacity, self.thin)
-        twin.length, twin._chunks, twin._pixels = self.length, [*self._chunks], {**self._pixels}
-        return twin
-
-    def draws(self, *, pixels: bool = True) -> Draws:
-        record, stats = jax.tree.map(lambda *parts: np.concatenate(parts, axis=1), *self._chunks)
-        u = np.stack(list(self._pixels.values()), axis=1) if pixels else np.empty(0)
-        return Draws(record, stats, np.array(list(self._pixels)), u)
 
 
 def stack_chains(chains: list[Any]) -> Any:

@@ -67,13 +67,15 @@ class Engine:
             anchor=make_anchor(self.model, self.start_params, self.start.u, 0, self.arrays),
             ridge=np.zeros((errors, bands)),
             ridge_origin=np.zeros(bands),
-            metric=np.eye(len(z)) * 0.1 / math.sqrt(self.count),
+            metric=np.eye(len(z)) * 0.1 / math.sqrt(self.arrays.live.sum()),
         )
         self.program = self._compile()
 
     def _resized(self, arrays: Arrays, size: int) -> Arrays:
         padded = {n: _pad(getattr(arrays, n), size) for n in ("measured", "width", "present")}
-        return arrays._replace(**padded, live=1.0 * (np.arange(size) < self.count))
+        return arrays._replace(
+            **padded, live=_pad(arrays.live, size) * (np.arange(size) < self.count)
+        )
 
     def cast(self, tree: Any) -> Any:
         return jax.tree.map(lambda x: np.asarray(x, "f8" if self.double else "f4"), tree)

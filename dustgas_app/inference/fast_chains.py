@@ -1,15 +1,20 @@
 """Chains of the fast sampler, each in a thread of its own."""
 
+import json
 import math
 from concurrent.futures import Executor, wait
+from typing import Any
 
 import numpy as np
 
 from dustgas_app.inference import warmup
-from dustgas_app.inference.draws import CHAINS, Draws, DrawStore, stack_chains
+from dustgas_app.inference.checkpoint import leaves_of, shaped_like
+from dustgas_app.inference.draws import CHAINS, Draws, stack_chains
 from dustgas_app.inference.engine import Engine
 from dustgas_app.inference.kernel import MAX_SWEEPS, Moves, Outcome, kept_slots
+from dustgas_app.inference.mixture import MixturePopulation
 from dustgas_app.inference.problem import Problem
+from dustgas_app.inference.store import DrawStore
 from dustgas_app.inference.watch import Watch
 
 TARGET_ACCEPTANCE = 0.8
@@ -23,19 +28,35 @@ class FastChains:
             watch(stage="Compiling")
         self.rng = np.random.default_rng(seed)
         self.step = 0.7
-        long_ridge = problem.model.calibration.long_ridge
+        model = problem.model
+        self.awkward = model.long_ridge or isinstance(model.population, MixturePopulation)
         # Past a quarter turn, so that successive draws are anticorrelated.
-        self.duration = 3.0 if long_ridge else 2.0
-        self.pixel_steps = 1 if problem.model.population.hierarchical else 8
-        state, self.tuning = warmup.approach(self.engine, self.rng, watch)
+        self.duration = 3.0 if self.awkward else 2.0
+        self.pixel_steps = 8 if not model.population.hierarchical else 1
+        if not problem.arrays.live.all():
+            self.pixel_steps += 3  # only these moves keep the other pixels up with the population
+
+    def warm_up(self) -> None:
+        state, self.tuning = warmup.approach(self.engine, self.rng, self.watch)
         self.on_device = self.engine.to_device(self.tuning)
         self.states = [state] * CHAINS
         self._scatter()
         self._tune_step(rounds=3)
         # These are far from Gaussian, so their shape is learnt by running.
-        if self.engine.size <= 512 or long_ridge:
+        if self.engine.arrays.live.sum() <= 512 or self.awkward:
             for length in (60, 150):
                 self.retune(self._trial(length), lengthen=False)
+
+    def state(self) -> dict[str, Any]:
+        scalars = [self.step, self.duration, self.pixel_steps, self.rng.bit_generator.state]
+        return {"scalars": json.dumps(scalars), "arrays": leaves_of((self.states, self.tuning))}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        scalars = json.loads(state["scalars"].item())
+        self.step, self.duration, self.pixel_steps, self.rng.bit_generator.state = scalars
+        template = [self.engine.start] * CHAINS, self.engine.start_tuning
+        self.states, self.tuning = shaped_like(template, state["arrays"])
+        self.on_device = self.engine.to_device(self.tuning)
 
     def _run(self, moves: list[Moves]) -> list[Outcome]:
         self.watch()
@@ -83,7 +104,7 @@ class FastChains:
             # The rejection rate grows as the square of the step.
             ratio = math.sqrt((1 - TARGET_ACCEPTANCE) / (1.001 - acceptance))
             change = np.clip(ratio, 0.4, 2.5 if acceptance > 0.92 else 1.25)
-            self.step = min(MAX_STEP, self.step * change ** (1 if done < 2 else 0.7))
+            self.step = min(MAX_STEP, self.step * float(change) ** (1 if done < 2 else 0.7))
             settled = acceptance > 0.6 and (acceptance < 0.92 or self.step > MAX_STEP / 2)
             if done + 1 >= rounds and settled:
                 break
@@ -93,7 +114,7 @@ class FastChains:
         engine, rng = self.engine, self.rng
         leapfrogs = min(MAX_LEAPFROGS, max(2, round(self.duration / self.step)))
         budget = max(1, 500_000 // (engine.size * (leapfrogs + 2)))
-        count = min(most, MAX_SWEEPS, budget, kept_slots(engine.size) * store.thin)
+        count = min(most, MAX_SWEEPS, budget, kept_slots(engine.size) * store.stride)
         wanted = store.wanted(count)
         moves = []
         for _ in self.states:

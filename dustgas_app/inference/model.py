@@ -6,14 +6,17 @@ from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpyro
+import numpyro.distributions as dist
 
 from dustgas_app.inference import calibration, noise, populations
+from dustgas_app.inference.mixture import MixturePopulation
 from dustgas_app.inference.noise import Params
 from dustgas_app.inference.settings import FitSettings
 from dustgas_app.inference.xla import pixelwise, sum_rows
 from dustgas_app.physics.colour import Photometer
 from dustgas_app.physics.dust import DustProperties
 from dustgas_app.physics.sed import LN10, Array, namespace
+from dustgas_app.physics.shapes import Shape
 
 # NumPyro's handler stack is shared by all threads.
 TRACING = threading.RLock()
@@ -25,7 +28,7 @@ class Arrays(NamedTuple):
     measured: Array  # (row, pixel): the bands and then CO, as `Noise.encode` gives them
     width: Array
     present: Array  # (row, pixel): 1, or 0 for a missing value
-    live: Array  # (pixel,): 1, or 0 for padding
+    live: Array  # (pixel,): 1, or 0 for padding and for pixels that only follow the population
     is_dust: Array  # (row, 1)
     photometer: Photometer
     loading: Array  # (band, calibration error)
@@ -44,6 +47,7 @@ class Hidden(NamedTuple):
 class Model:
     """The structure of a model. Methods that need no random numbers also take NumPy arrays."""
 
+    shape: Shape
     population: populations.Population
     noise: noise.Noise
     calibration: calibration.InstrumentCalibration
@@ -55,9 +59,16 @@ class Model:
         """Whether the calibration can mimic a change in every pixel's T and β."""
         return isinstance(self.calibration, calibration.InstrumentAndBandCalibration)
 
+    @property
+    def long_ridge(self) -> bool:
+        """Whether the shared parameters leave the mean T uncertain by tens of per cent."""
+        return self.calibration.long_ridge or bool(self.shape.shared)
+
     def sample_source(self, arrays: Arrays) -> Params:
-        """The parameters of the population and of the noise's width."""
+        """The parameters of the population, the SED's shape and the noise's width."""
         params = self.population.sample_parameters(arrays.priors)
+        for name in self.shape.shared:
+            params[name] = numpyro.sample(name, dist.LogNormal(*arrays.priors[f"ln_{name}"]))
         return params | self.noise.sample_parameters(arrays.priors)
 
     def sample_mixing(self, arrays: Arrays) -> Params:
@@ -80,14 +91,15 @@ class Model:
             numpyro.deterministic(f"record/{name}", value)
 
     def dust_pixels(self, u: Array, arrays: Arrays) -> Params:
-        """T, β and log S_IR from the population's coordinates."""
+        """T, β, log S_IR and the shape's own parameters, from the population's coordinates."""
         xp = namespace(u)
         named = dict(zip(self.population.axes, u, strict=True))
         # Below 1 K nothing is emitted, and the floor keeps the logarithms finite.
         T = xp.maximum(named["T"], 1) if "T" in named else xp.exp(xp.clip(named["ln_T"], 0, 10))
         beta = named["beta"] if "beta" in named else arrays.fixed_beta + xp.zeros_like(T)
         log_s_ir = u[0] if self.dust is None else u[0] + self.dust.log_emissivity(T, beta)
-        return {"log_s_ir": log_s_ir, "T": T, "beta": beta}
+        own = {name: named[name] for name in self.shape.own}
+        return {"log_s_ir": log_s_ir, "T": T, "beta": beta, **own}
 
     def pixels(self, params: Params, u: Array, arrays: Arrays) -> Params:
         """`dust_pixels`, and log I_CO."""
@@ -99,8 +111,11 @@ class Model:
 
     def ln_dust(self, params: Params, pixels: Params, photometer: Photometer) -> Array:
         """ln flux before calibration, shape (band, pixel)."""
-        columns = (pixels[name] for name in ("log_s_ir", "T", "beta"))
-        return pixelwise(Photometer.ln_flux, photometer, *columns)
+        columns = [pixels[name] for name in ("log_s_ir", "T", "beta", *self.shape.own)]
+        shared = [params[name] + 0 * pixels["T"] for name in self.shape.shared]
+        if shared:  # these shapes' slopes are too long for XLA to vectorise in `pixelwise`
+            return self.shape.ln_flux(photometer, *columns, *shared)
+        return pixelwise(self.shape.ln_flux, photometer, *columns)
 
     def ln_source(self, params: Params, u: Array, arrays: Arrays) -> Array:
         """Shape (row, pixel): `ln_dust`, and then the axis that sets CO."""
@@ -143,10 +158,11 @@ def build_model(settings: FitSettings, *, has_co: bool, hierarchical: bool) -> M
     """The preset that `settings.model` names."""
     beta = ("beta",) if settings.fixed_beta is None else ()
     has_co = has_co and hierarchical and settings.model != "kelly2012"
-    co = ("log_co",) if has_co else ()
+    axes = ("log_s_ir", "ln_T", *beta, *settings.shape.own, *["log_co"] * has_co)
+    mixed = settings.components > 1
     population, noise_law, calibration_law = {
         "joint": (
-            populations.Population(("log_s_ir", "ln_T", *beta, *co)),
+            MixturePopulation(axes, settings.components) if mixed else populations.Population(axes),
             noise.RobustNoise(),
             calibration.InstrumentAndBandCalibration(),
         ),
@@ -162,8 +178,9 @@ def build_model(settings: FitSettings, *, has_co: bool, hierarchical: bool) -> M
         ),
     }[settings.model]
     if not hierarchical:
-        population = populations.NoPopulation(("log_s_ir", "ln_T", *beta))
+        population = populations.NoPopulation(axes)
     return Model(
+        shape=settings.shape,
         population=population,
         noise=noise_law,
         calibration=calibration_law,

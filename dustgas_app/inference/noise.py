@@ -140,8 +140,9 @@ class RobustNoise(Noise):
 
     def standard_distribution(self, params: Params) -> dist.Distribution:
         share = params["outlier_share"]
-        choice = dist.Categorical(jnp.stack([1 - share, share]))
-        return dist.MixtureGeneral(choice, [dist.Normal(), dist.Cauchy(0.0, self.wide)])
+        choice = dist.Categorical(jnp.stack([1 - share, share], axis=-1))
+        parts = dist.Normal(0 * share), dist.Cauchy(0 * share, self.wide)
+        return dist.MixtureGeneral(choice, list(parts))
 
     def simulate(self, rng: np.random.Generator, params: Params, shape: tuple) -> np.ndarray:
         noise = rng.standard_normal(shape)

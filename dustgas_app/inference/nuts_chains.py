@@ -7,10 +7,11 @@ import jax
 import numpy as np
 from numpyro.infer import NUTS, init_to_value
 
-from dustgas_app.inference.draws import CHAINS, DrawStore, stack_chains
+from dustgas_app.inference.draws import CHAINS, stack_chains
 from dustgas_app.inference.model import TRACING
 from dustgas_app.inference.noise import Params
 from dustgas_app.inference.problem import Problem
+from dustgas_app.inference.store import DrawStore
 from dustgas_app.inference.watch import Watch
 
 WARMUP = 500
@@ -34,8 +35,10 @@ class NutsChains:
 
             lowered = jax.jit(step).lower(first)
         self._step = lowered.compile()
+
+    def warm_up(self) -> None:
         for done in range(WARMUP):
-            watch(stage="Warming up", fraction=0.2 * done / WARMUP)
+            self.watch(stage="Warming up", fraction=0.2 * done / WARMUP)
             self._iterate()
 
     def _iterate(self) -> tuple[Params, Params]:

@@ -1,9 +1,11 @@
 """Which of the observations a fit uses. The HB and χ² fits share this choice."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from dustgas_app.data.limits import MAX_FITTED_PIXELS, check_limit
 from dustgas_app.data.observations import Observations
 from dustgas_app.errors import InputError
 from dustgas_app.inference.settings import FitSettings
@@ -16,6 +18,7 @@ class Photometry:
     """Usable measurements, with NaN in place of the rest."""
 
     rows: np.ndarray  # (pixel,) indices into the observations
+    independent: np.ndarray  # (pixel,) bool: those that inform the shared parameters
     bands: tuple[Band, ...]
     flux: np.ndarray  # (band, pixel)
     error: np.ndarray
@@ -43,12 +46,22 @@ def _selected_rows(data: Observations, every: int) -> np.ndarray:
     return rows[(data.grid.x[rows] + data.grid.y[rows]) % every == 0]  # a chequerboard
 
 
+def _one_per_beam(data: Observations, rows: np.ndarray) -> np.ndarray:
+    """The fullest lattice of beam-spaced pixels. Neighbours within a beam share their noise."""
+    grid = data.grid
+    if grid is None or (step := math.ceil(grid.beam / grid.pixel_size - 0.2)) <= 1:
+        return np.ones(len(rows), bool)
+    lattice = grid.y[rows] % step * step + grid.x[rows] % step
+    return lattice == np.bincount(lattice).argmax()
+
+
 def choose_photometry(data: Observations, settings: FitSettings) -> Photometry:
     """Raises InputError where too little is left to fit."""
     logarithmic = settings.model == "shetty2016"
     rows, columns = _selected_rows(data, settings.every), _chosen_bands(data, settings)
     if not len(rows):
         raise InputError("No pixels are selected")
+    check_limit(len(rows), MAX_FITTED_PIXELS, "pixels to fit", "select fewer, or use --every")
     value, error = data.flux[rows][:, columns].T, data.error[rows][:, columns].T
     if data.co is not None and data.co_error is not None:
         value, error = np.vstack([value, data.co[rows]]), np.vstack([error, data.co_error[rows]])
@@ -76,9 +89,18 @@ def choose_photometry(data: Observations, settings: FitSettings) -> Photometry:
     plain = [band.name for band in bands if not band.has_colour_correction]
     if settings.colour_correction and plain:
         notes.append(f"No colour correction is known for {', '.join(plain)}.")
+    independent = _one_per_beam(data, rows[keep])
+    if not independent.all():
+        notes.append(
+            f"The grid is finer than the beam, so {independent.sum():,} beam-spaced pixels set "
+            "the shared parameters, and the rest are fitted given those."
+        )
+    if data.unit == "Jy" and settings.sed == "opaque":
+        raise InputError("The opaque SED needs surface brightness, and these are flux densities")
     has_co = usable[len(columns) :, keep].any()
     return Photometry(
         rows=rows[keep],
+        independent=independent,
         bands=bands,
         flux=value[filled][:, keep],
         error=error[filled][:, keep],

@@ -94,7 +94,7 @@ def move_pixels(
         """Mostly independent proposals; short steps free a pixel that the Gaussian fits badly."""
         step_key = jax.random.fold_in(key, index)
         draws = positive_uniform(step_key, (len(u) + 2 + 2 * model.noise.weighted, u.shape[1]))
-        normal = jax.scipy.special.ndtri(draws[: len(u)] - 2.0**-24)
+        normal = 2**0.5 * lax.erf_inv(2 * draws[: len(u)] - 1 - 2.0**-23)
         kind, threshold, *spare = draws[len(u) :]
         walk = kind < 0.1
         epsilon = jnp.where(kind < 0.19, 2, 1) * normal

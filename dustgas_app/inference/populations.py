@@ -18,8 +18,7 @@ from dustgas_app.inference.xla import sum_rows
 from dustgas_app.physics.sed import LN10, Array
 
 
-def _gaussian_parameters(mean: Array, scale: Array, correlation_factor: Array) -> Params:
-    factor = scale[..., None] * correlation_factor
+def gaussian_parameters(mean: Array, factor: Array) -> Params:
     identity = jnp.broadcast_to(jnp.eye(mean.shape[-1]), factor.shape)
     whitener = solve_triangular(factor, identity, lower=True)
     ln_determinant = -jnp.log(jnp.diagonal(factor, axis1=-2, axis2=-1)).sum(-1)
@@ -42,7 +41,7 @@ class Population:
         mean = numpyro.sample("mean", dist.Normal(*_stack(priors, "mean_", self.axes)))
         scale = numpyro.sample("scale", dist.HalfNormal(_stack(priors, "sd_", self.axes)))
         correlation = numpyro.sample("correlation", dist.LKJCholesky(len(self.axes), priors["lkj"]))
-        return _gaussian_parameters(mean, scale, correlation)
+        return gaussian_parameters(mean, scale[:, None] * correlation)
 
     def start(self, pixels: dict[str, np.ndarray], priors: Params) -> Params:
         """Where the sampler begins, by site name, from rough values for each pixel."""
@@ -55,6 +54,10 @@ class Population:
 
     def centre(self, params: Params) -> Array:
         return params["mean"]
+
+    def components(self, params: Params) -> tuple[Array, Array, Array]:
+        """The weights, means and Cholesky factors of its Gaussians."""
+        return jnp.ones(1), params["mean"][None], params["factor"][None]
 
     def distribution(self, params: Params) -> dist.Distribution:
         """The law of one pixel's u, with the hidden value integrated out."""
@@ -93,19 +96,22 @@ class Population:
         mean = dict(zip(self.axes, params["mean"], strict=True))
         row = dict(zip(self.axes, params["factor"], strict=True))
         variance = {axis: row[axis] @ row[axis] for axis in self.axes}
-        # Moments of the log-normal T.
-        mu_T = jnp.exp(mean["ln_T"] + variance["ln_T"] / 2)
-        spread = jnp.sqrt(jnp.expm1(variance["ln_T"]))
-        report = {"mu_T": mu_T, "sigma_T": mu_T * spread}
+        # T is log-normal within each component.
+        weight, means, factors = self.components(params)
+        with_ln_T = (factors * factors[:, 1:2]).sum(axis=2)
+        each_T = jnp.exp(means[:, 1] + with_ln_T[:, 1] / 2)
+        mu_T = weight @ each_T
+        sigma_T = jnp.sqrt(weight @ (each_T**2 * jnp.expm1(with_ln_T[:, 1]) + (each_T - mu_T) ** 2))
+        report = {"mu_T": mu_T, "sigma_T": sigma_T}
+        for axis in self.axes[2:]:
+            report |= {f"mu_{axis}": mean[axis], f"sigma_{axis}": jnp.sqrt(variance[axis])}
         if "beta" in mean:
-            sigma_beta = jnp.sqrt(variance["beta"])
-            rho = row["ln_T"] @ row["beta"] / (spread * sigma_beta)
-            report |= {"mu_beta": mean["beta"], "sigma_beta": sigma_beta, "rho_T_beta": rho}
+            between = (each_T - mu_T) * (means[:, 2] - mean["beta"])
+            covariance = weight @ (each_T * with_ln_T[:, 2] + between)
+            report["rho_T_beta"] = covariance / (sigma_T * report["sigma_beta"])
         if "log_co" in mean:
             slope = row["log_s_ir"] @ row["log_co"] / variance["log_co"]
             report |= {
-                "mu_log_co": mean["log_co"],
-                "sigma_log_co": jnp.sqrt(variance["log_co"]),
                 "slope": slope,
                 "intercept": mean["log_s_ir"] - slope * mean["log_co"],
                 "scatter": jnp.linalg.norm(row["log_s_ir"] - slope * row["log_co"]),
@@ -137,7 +143,7 @@ class ShettyPopulation(Population):
             rho = named["rho_T_beta"] = numpyro.sample("rho", dist.Uniform(-1, 1))
             correlation = jnp.array([[1, 0, 0], [0, 1, 0], [0, rho, jnp.sqrt(1 - rho**2)]])
         mean = mu.at[0].set(intercept + slope * mu[0])
-        return named | _gaussian_parameters(mean, sigma.at[0].mul(slope), correlation)
+        return named | gaussian_parameters(mean, sigma.at[0].mul(slope)[:, None] * correlation)
 
     def start(self, pixels: dict[str, np.ndarray], priors: Params) -> Params:
         names = ("log_co", *self.axes[1:])
@@ -167,7 +173,7 @@ class KellyPopulation(Population):
         low, high = jnp.log(priors["scale_range"])
         ln_scale = numpyro.sample("ln_scale", dist.Uniform(low, high).expand([size]))
         correlation = numpyro.sample("correlation", dist.LKJCholesky(size, 1.0))
-        params = _gaussian_parameters(mean, jnp.exp(ln_scale), correlation)
+        params = gaussian_parameters(mean, jnp.exp(ln_scale)[:, None] * correlation)
         # The correlation of an inverse Wishart with size + 1 degrees of freedom, which makes
         # each coefficient uniform (Barnard, McCulloch & Meng 2000).
         inverse_diagonal = (params["whitener"] ** 2).sum(axis=0) * jnp.exp(2 * ln_scale)

@@ -40,5 +40,18 @@ DEFAULT_PRIORS: dict[str, dict[str, Prior]] = {
     },
 }
 
+SHAPE_PRIORS: dict[str, dict[str, Prior]] = {
+    "mbb": {},
+    "broken": {"mean_beta_change": (0.0, 0.7), "sd_beta_change": 0.5},
+    "two-temperature": {"ln_cold_T": (math.log(12), 0.2), "ln_cold_ratio": (0.0, 1.0)},
+    "opaque": {"ln_filling": (math.log(0.3), 1.5)},
+}
+# Widths of the contrasts between components: in ln weight, in their own widths, and in ln width.
+MIXTURE_PRIORS: dict[str, Prior] = {
+    "component_imbalance": 0.7,
+    "component_separation": 1.0,
+    "component_shape": 0.4,
+}
+
 # For pixels fitted alone, and the bounds of χ².
 BOUNDS = {"log_s_ir": (-12.0, 6.0), "ln_T": (math.log(3), math.log(100)), "beta": (-1.0, 5.0)}

@@ -9,7 +9,6 @@ from dustgas_app.inference.chi2 import GOOD, Minima
 from dustgas_app.inference.model import Arrays, Model, build_model
 from dustgas_app.inference.noise import Params
 from dustgas_app.inference.photometry import Photometry
-from dustgas_app.inference.priors import DEFAULT_PRIORS
 from dustgas_app.inference.settings import FitSettings
 
 LEAST_POPULATION = 10  # pixels
@@ -28,16 +27,29 @@ class Problem:
         return len(self.arrays.live)
 
 
+def _check_extensions(photometry: Photometry, settings: FitSettings) -> None:
+    richer = settings.components > 1 or settings.sed != "mbb"
+    if richer and photometry.independent.sum() < (least := LEAST_POPULATION * settings.components):
+        raise InputError(f"{settings.title} needs at least {least} independent pixels")
+    longest = photometry.bands[-1].wavelength
+    if settings.sed == "broken" and longest <= settings.break_wavelength:
+        raise InputError(f"No band lies beyond the break at {settings.break_wavelength:g} µm")
+    if settings.sampler == "nuts" and not photometry.independent.all():
+        raise InputError("The nuts sampler needs one pixel per beam: use the default pixel size")
+
+
 def specify(photometry: Photometry, settings: FitSettings) -> tuple[Model, Arrays, list[str]]:
     """Raises InputError where the model cannot be fitted to these data."""
-    count, bands = len(photometry.rows), photometry.bands
+    live, bands = photometry.independent, photometry.bands
+    count = int(live.sum())
     hierarchical = count >= LEAST_POPULATION
-    co_count = 0 if photometry.co is None else int(np.isfinite(photometry.co).sum())
+    co_count = 0 if photometry.co is None else int(np.isfinite(photometry.co[live]).sum())
     has_co = co_count >= LEAST_POPULATION
-    notes = list(photometry.notes)
+    _check_extensions(photometry, settings)
+    notes = [*photometry.notes, *filter(None, [settings.shape.note])]
     if not hierarchical:
         notes.append(
-            f"A population needs {LEAST_POPULATION} pixels, so each of these {count} is fitted "
+            f"A population needs {LEAST_POPULATION} pixels, so each of these is fitted "
             "under bounded flat priors, with no population."
         )
     elif settings.model == "shetty2016" and not has_co:
@@ -62,12 +74,12 @@ def specify(photometry: Photometry, settings: FitSettings) -> tuple[Model, Array
     present = np.isfinite(value)
     # A NaN would poison the gradient even under a mask, so fill first.
     measured, width = model.noise.encode(np.where(present, value, 1), np.where(present, error, 1))
-    priors = DEFAULT_PRIORS[settings.model] | dict(settings.priors)
+    priors = settings.default_priors | dict(settings.priors)
     arrays = Arrays(
         measured=measured,
         width=width,
         present=present.astype(float),
-        live=np.ones(count),
+        live=live.astype(float),
         is_dust=(np.arange(len(value)) < len(bands)).astype(float)[:, None],
         photometer=photometry.photometer,
         loading=0 * loading if settings.fix_calibration else loading,
@@ -81,6 +93,7 @@ def build_problem(photometry: Photometry, minima: Minima, settings: FitSettings)
     model, arrays, notes = specify(photometry, settings)
     rough = rough_pixels(photometry, minima, settings)
     start = model.population.start(rough, arrays.priors) | model.noise.start()
+    start |= {name: np.exp(arrays.priors[f"ln_{name}"][0]) for name in model.shape.shared}
     return Problem(
         model=model,
         arrays=arrays,
@@ -119,6 +132,7 @@ def rough_pixels(photometry: Photometry, minima: Minima, settings: FitSettings) 
     norm = np.sqrt(np.nansum(template**2, axis=0))
     log_s_ir = np.log10(np.maximum(np.nansum(template * signal, axis=0) / norm, 0.7) / norm)
     pixels = {"log_s_ir": log_s_ir, "ln_T": shape[0], "T": T, "beta": beta}
+    pixels["beta_change"] = np.zeros_like(T)
     pixels["log_sigma_dust"] = log_s_ir - settings.dust.log_emissivity(T, beta)
     if photometry.co is not None and photometry.co_error is not None:
         log_co = np.log10(np.maximum(photometry.co, 0.7 * photometry.co_error))

@@ -8,15 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
-from dustgas_app.inference.draws import CHAINS, Convergence, Draws, DrawStore, diagnose
+from dustgas_app.inference.checkpoint import Checkpoint
+from dustgas_app.inference.draws import CHAINS, Convergence, Draws, diagnose
 from dustgas_app.inference.fast_chains import FastChains
 from dustgas_app.inference.nuts_chains import NutsChains
 from dustgas_app.inference.problem import Problem
 from dustgas_app.inference.settings import FitSettings
+from dustgas_app.inference.store import Describe, DrawStore
 from dustgas_app.inference.watch import Watch
 
 SLOW = 0.06  # effective draws per sweep, below which the sampler changes tactics
 MAX_RETUNES = 3
+TALLIED = 20_000  # pixels, above which too few draws are kept to summarise them
 
 
 class Run(NamedTuple):
@@ -29,7 +32,7 @@ def _capacity(problem: Problem, settings: FitSettings) -> int:
     """Pixel draws to keep for each chain; thinning leaves between half of them and all."""
     if not problem.model.population.hierarchical:
         return max(2000, 4 * settings.ess)  # convergence is judged on these
-    return int(np.clip(2_000_000 // problem.size, 100, 500))
+    return int(np.clip(2_000_000 // problem.size, 40, 500))
 
 
 def _judge(problem: Problem, store: DrawStore, *, pixels: bool) -> Run:
@@ -42,23 +45,41 @@ def _judge(problem: Problem, store: DrawStore, *, pixels: bool) -> Run:
 
 
 def sample(
-    problem: Problem, settings: FitSettings, watch: Watch, preview: Callable[[Run], Any]
+    problem: Problem,
+    settings: FitSettings,
+    watch: Watch,
+    *,
+    preview: Callable[[Run], Any],
+    describe: Describe,
+    checkpoint: Checkpoint | None,
 ) -> Run:
     """`preview` turns an unfinished run into what `Progress.snapshot` returns."""
 
     def snapshot(store: DrawStore) -> Any:
         return preview(_judge(problem, store, pixels=True))
 
-    kind = FastChains if settings.sampler == "fast" else NutsChains
+    new_store = partial(
+        DrawStore, _capacity(problem, settings), describe if problem.size > TALLIED else None
+    )
+    saved = checkpoint.read() if checkpoint else None
+    kind: Any = FastChains if settings.sampler == "fast" else NutsChains
     with ThreadPoolExecutor(CHAINS, thread_name_prefix="dustgas-chain") as pool:
-        chains = kind(problem, settings.seed, pool, watch)
-        store = DrawStore(_capacity(problem, settings))
-        goal, left, retunes = int(np.clip(settings.ess // 2, 100, 300)), settings.sweep_cap, 0
+        chains, store = kind(problem, settings.seed, pool, watch), new_store()
+        if saved:
+            chains.restore(saved["chains"])
+            store.restore(saved["store"])
+            goal, left, retunes = saved["plan"].tolist()
+        else:
+            chains.warm_up()
+            goal, left, retunes = int(np.clip(settings.ess // 2, 100, 300)), settings.sweep_cap, 0
         shown, expected = 0.2, 2.0 * goal
         while True:
             goal = min(goal, left)
             while store.length < goal:
                 chains.advance(store, goal - store.length)
+                if checkpoint and checkpoint.is_due:
+                    state = {"chains": chains.state(), "store": store.state()}
+                    checkpoint.write(state | {"plan": [goal, left, retunes]})
                 shown = max(shown, 0.2 + 0.78 * store.length / max(expected, goal))
                 watch(stage="Sampling", fraction=shown)
                 if store.length >= 20:
@@ -71,7 +92,7 @@ def sample(
             slow = ess < SLOW * CHAINS * goal / 2**retunes
             if slow and retunes < MAX_RETUNES and left > 3 * goal and chains.retune(store):
                 left, goal, retunes = left - goal, 2 * goal, retunes + 1
-                store, expected = DrawStore(store.capacity), 3 * goal
+                store, expected = new_store(), 3 * goal
             else:
                 expected = goal * max(1.3, 1.08 * settings.ess / max(ess, 1))
                 goal = int(min(expected, 8 * goal if ess > 100 else 2 * goal))

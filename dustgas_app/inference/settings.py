@@ -9,11 +9,15 @@ from typing import Any
 
 import numpy as np
 
+from dustgas_app.data.options import known_options
 from dustgas_app.errors import InputError
-from dustgas_app.inference.priors import DEFAULT_PRIORS, Prior
+from dustgas_app.inference.priors import DEFAULT_PRIORS, MIXTURE_PRIORS, SHAPE_PRIORS, Prior
 from dustgas_app.physics.dust import DustProperties
+from dustgas_app.physics.shapes import SHAPES, BrokenEmissivity, Shape
 
 MODELS = tuple(DEFAULT_PRIORS)
+SEDS = tuple(SHAPES)
+MAX_COMPONENTS = 3
 SAMPLERS = ("fast", "nuts")
 MAX_ESS = 100_000
 
@@ -23,11 +27,14 @@ class FitSettings:
     """The keyword arguments of `fit`."""
 
     model: str = "joint"
+    sed: str = "mbb"
+    break_wavelength: float = BrokenEmissivity.wavelength  # µm, for the broken SED
+    components: int = 1  # Gaussians in the population
     seed: int = 0
     ess: int = 400  # least bulk effective sample size
     colour_correction: bool = True
     bands: Sequence[str] | None = None  # by default, those from 100 µm to 1.3 mm
-    priors: Mapping[str, Prior] = field(default_factory=dict)  # changes to DEFAULT_PRIORS[model]
+    priors: Mapping[str, Prior] = field(default_factory=dict)  # changes to `default_priors`
     calibration: Mapping[str, float] = field(default_factory=dict)  # by instrument or band
     fix_calibration: bool = False
     fixed_beta: float | None = None
@@ -37,12 +44,13 @@ class FitSettings:
     dust: DustProperties = field(default_factory=DustProperties)
 
     def __post_init__(self) -> None:
-        for name, choices in ("model", MODELS), ("sampler", SAMPLERS):
+        for name, choices in ("model", MODELS), ("sed", SEDS), ("sampler", SAMPLERS):
             if getattr(self, name) not in choices:
                 raise InputError(
                     f"Unknown {name} {getattr(self, name)!r}: use one of {', '.join(choices)}"
                 )
         limits = {"seed": (0, 2**63), "ess": (1, MAX_ESS), "every": (1, 10**6)}
+        limits["components"] = (1, MAX_COMPONENTS)
         if self.max_sweeps is not None:
             limits["max_sweeps"] = (20, 10**7)
         for name, (low, high) in limits.items():
@@ -50,6 +58,10 @@ class FitSettings:
             if not isinstance(value, Integral) or not low <= int(value) <= high:
                 raise InputError(f"{name} must be a whole number from {low} to {high:,}")
             object.__setattr__(self, name, int(value))
+        if self.model != "joint" and (self.sed != "mbb" or self.components > 1):
+            raise InputError(f"{self.model} is as published: set sed or components with joint")
+        if not 150 <= self.break_wavelength <= 3000:
+            raise InputError("break_wavelength must lie between 150 and 3,000 µm")
         if self.fixed_beta is not None and not -1 <= self.fixed_beta <= 5:
             raise InputError("fixed_beta must lie between -1 and 5")
         for name, fraction in self.calibration.items():
@@ -63,8 +75,30 @@ class FitSettings:
         object.__setattr__(self, "priors", checked)
         object.__setattr__(self, "calibration", {k: float(v) for k, v in self.calibration.items()})
 
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> "FitSettings":
+        """Like the constructor, but a misspelt name is an `InputError`."""
+        return cls(**known_options(cls, settings))
+
+    @property
+    def default_priors(self) -> dict[str, Prior]:
+        mixture = MIXTURE_PRIORS if self.components > 1 else {}
+        return DEFAULT_PRIORS[self.model] | SHAPE_PRIORS[self.sed] | mixture
+
+    @property
+    def shape(self) -> Shape:
+        broken = self.sed == "broken"
+        return BrokenEmissivity(self.break_wavelength) if broken else SHAPES[self.sed]()
+
+    @property
+    def title(self) -> str:
+        """The model's name, with any departure from its preset."""
+        parts = [self.sed] * (self.sed != "mbb")
+        parts += [f"{self.components} components"] * (self.components > 1)
+        return f"{self.model} ({', '.join(parts)})" if parts else self.model
+
     def _checked_prior(self, name: str, value: Any) -> Prior:
-        defaults = DEFAULT_PRIORS[self.model]
+        defaults = self.default_priors
         if name not in defaults:
             raise InputError(f"{self.model} has no prior {name!r}: it has {', '.join(defaults)}")
         if np.shape(value) != np.shape(defaults[name]):

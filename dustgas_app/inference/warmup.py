@@ -10,7 +10,7 @@ from dustgas_app.inference.watch import Watch
 
 PROBE = 0.3  # in standard deviations, once the metric has settled
 MAX_ROUNDS = 15
-REACH = {"T": 4.0, "ln_T": 0.3, "beta": 0.8}  # of an anchor in one round
+REACH = {"T": 4.0, "ln_T": 0.3, "beta": 0.8, "beta_change": 0.8}  # of an anchor in one round
 
 
 def seeds(rng: np.random.Generator, count: int) -> np.ndarray:
@@ -29,7 +29,7 @@ def _with_ridge(engine: Engine) -> Tuning:
         return tuning
     sensitivity = np.median(tuning.anchor.jacobian[:, : len(loading)], axis=-1)
     ridge_variance = np.sum((np.linalg.pinv(sensitivity.T)[1] @ loading) ** 2)
-    follow = ridge_variance / (ridge_variance + 0.2**2 / engine.count)
+    follow = ridge_variance / (ridge_variance + 0.2**2 / engine.arrays.live.sum())
     damped = loading @ loading.T + 0.003**2 * np.eye(len(loading))
     return tuning._replace(
         anchor=tuning.anchor._replace(follow=follow),

@@ -5,27 +5,27 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
-from dustgas_app.physics.sed import Array, namespace
-
-
-@jax.custom_vjp
-def once(values: Array) -> Array:
-    """The same values, computed once. XLA repeats cheap arithmetic at each use, but no division."""
-    return values / (1 + 0 * values)
+from dustgas_app.physics.sed import Array, held, namespace
 
 
-once.defvjp(lambda values: (once.fun(values), None), lambda _, bar: (once.fun(bar),))
+once = jax.custom_vjp(held)
+once.defvjp(lambda values: (held(values), None), lambda _, bar: (held(bar),))
 
 
-@jax.custom_vjp
 def sum_rows(values: Array) -> Array:
     """The sum over a short first axis."""
+    return values.sum(axis=0) if isinstance(values, np.ndarray) else _sum_rows(values)
+
+
+@jax.custom_vjp
+def _sum_rows(values: Array) -> Array:
     return once(sum(values[index] for index in range(len(values))))
 
 
-sum_rows.defvjp(
-    lambda values: (sum_rows.fun(values), values),
+_sum_rows.defvjp(
+    lambda values: (_sum_rows.fun(values), values),
     lambda values, bar: (jnp.broadcast_to(bar, values.shape),),
 )
 

@@ -42,11 +42,17 @@ def _coefficients(band: Band, extended: bool) -> np.ndarray:
     return solution.reshape(T_TERMS, BETA_TERMS)
 
 
+def _reach(band: Band, extended: bool) -> float:
+    curve = response(band, extended)
+    return 0.0 if curve is None else np.sqrt(3 * np.cov(np.log(curve[0]), aweights=abs(curve[1])))
+
+
 class Photometer(NamedTuple):
     """A set of bands as arrays, which predicts the fluxes that they would quote."""
 
     wavelength: Array  # (band,)
     coefficients: Array | None  # (T term, β term, band); None without colour corrections
+    reach: Array = 0.0  # (band,): the half-width in ln λ of a box with the filter's variance
 
     @classmethod
     def of(
@@ -55,7 +61,8 @@ class Photometer(NamedTuple):
         wavelength = np.array([band.wavelength for band in bands], float)
         if not colour_correction:
             return cls(wavelength, None)
-        return cls(wavelength, np.stack([_coefficients(b, extended) for b in bands], axis=-1))
+        coefficients = np.stack([_coefficients(band, extended) for band in bands], axis=-1)
+        return cls(wavelength, coefficients, np.array([_reach(band, extended) for band in bands]))
 
     def ln_correction(self, T: Array, beta: Array) -> Array:
         """ln(quoted ÷ true), shape (band, pixel), from T and β of shape (pixel,)."""

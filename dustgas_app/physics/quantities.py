@@ -12,6 +12,7 @@ class Quantity(NamedTuple):
 PIXEL_QUANTITIES = {
     "T": Quantity("T", "K"),
     "beta": Quantity("β"),
+    "beta_change": Quantity("Δβ"),
     "log_co": Quantity("log I_CO", "K km / s", True),
     # From surface brightness.
     "log_s_ir": Quantity("log S_IR", "erg / (s cm2 sr)", True),
@@ -36,6 +37,11 @@ POPULATION_QUANTITIES = {
     "intercept": Quantity("intercept", "erg / (s cm2 sr)", True),
     "scatter": Quantity("scatter", "dex"),
     "slope_log_T_co": Quantity("log T–log I_CO slope"),
+    "mu_beta_change": Quantity("mean Δβ"),
+    "sigma_beta_change": Quantity("sd of Δβ"),
+    "cold_T": Quantity("cold T", "K"),
+    "cold_ratio": Quantity("cold ÷ warm mass"),
+    "filling": Quantity("filling factor"),
     "excess_noise": Quantity("excess noise"),
     "outlier_share": Quantity("outlier share"),
 }

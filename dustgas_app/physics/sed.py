@@ -15,6 +15,7 @@ LN10 = math.log(10)
 LIGHT_SPEED = 2.99792458e14  # µm Hz
 HC_OVER_K = 14387.768775  # µm K
 LN_CGS_PER_MJY = -17 * LN10
+LN_PLANCK_AT_1_MICRON = math.log(3.9728917e13)  # 2hν³/c²
 
 
 def namespace(*arrays: Array) -> Any:
@@ -23,6 +24,17 @@ def namespace(*arrays: Array) -> Any:
         if not isinstance(array, np.ndarray | np.generic | float | int):
             return array.__array_namespace__()
     return np
+
+
+def held(values: Array) -> Array:
+    """The same values, computed once. XLA repeats cheap arithmetic at each use, but no division."""
+    return values if namespace(values) is np else values / (1 + 0 * values)
+
+
+def ln_add(a: Array, b: Array) -> Array:
+    """ln(eᵃ + eᵇ). XLA's own `logaddexp` is slower."""
+    xp, gap = namespace(a, b), held(b - a)
+    return a + xp.where(gap > 20, gap, xp.log(1 + xp.exp(xp.minimum(gap, 20))))
 
 
 def ln_planck_integral(beta: Array) -> Array:
@@ -47,6 +59,12 @@ def ln_occupation(wavelength: Array, T: Array) -> Array:
     xp = namespace(wavelength, T)
     x = (HC_OVER_K / wavelength) * (1 / T)
     return -x - xp.log(1 - xp.exp(-x))
+
+
+def ln_blackbody(wavelength: Array, T: Array) -> Array:
+    """ln B_ν."""
+    scale = LN_PLANCK_AT_1_MICRON - 3 * namespace(wavelength).log(wavelength)
+    return scale + ln_occupation(wavelength, T)
 
 
 def ln_intensity(wavelength: Array, log_s_ir: Array, T: Array, beta: Array) -> Array:

@@ -18,7 +18,7 @@ def fit_chi2(data: Observations, **settings: Any) -> xr.Dataset:
     `flag` is 0 for a good fit, 1 at a bound and 2 for a failure. The attributes hold the counts
     of each, and the statistics of the good pixels under the names that a posterior uses.
     """
-    options = FitSettings(**settings)
+    options = FitSettings.of(settings)
     photometry = choose_photometry(data, options)
     return chi2_table(data, photometry, minimise(photometry, options.fixed_beta), options)
 
@@ -41,7 +41,7 @@ def chi2_table(
         variance = (slope[:, None] @ minima.covariance @ slope[..., None]).ravel()
         columns |= {name: value, f"{name}_err": np.sqrt(np.abs(variance))}
 
-    good = minima.flag == GOOD
+    good = (minima.flag == GOOD) & photometry.independent
     attrs: dict[str, Any] = {
         "at_bound": int(np.sum(minima.flag == AT_BOUND)),
         "failed": int(np.sum(minima.flag == FAILED)),

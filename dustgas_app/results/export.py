@@ -97,7 +97,7 @@ def results_table(fit: "Fit") -> Table:
         )
     table["converged"] = np.full(len(table), fit.converged)
     table.meta["creator"] = CREATOR
-    table.meta |= {"object": fit.data.label, "model": fit.settings.model, "verdict": fit.verdict}
+    table.meta |= {"object": fit.data.label, "model": fit.settings.title, "verdict": fit.verdict}
     return table
 
 
@@ -120,7 +120,7 @@ def _planes(fit: "Fit", name: str) -> dict[str, tuple[np.ndarray, fits.Header]]:
         cards = {
             "BTYPE": (name, meaning),
             "OBJECT": data.label,
-            "MODEL": fit.settings.model,
+            "MODEL": fit.settings.title,
             "CONVERGE": (fit.converged, "whether the sampler converged"),
             details.SIMULATED_CARD: (data.is_simulated, "whether the data are simulated"),
             "COMMENT": fit.verdict,

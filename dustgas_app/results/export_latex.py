@@ -22,6 +22,11 @@ SYMBOLS = {
     "intercept": "intercept $A$ (cgs)",
     "scatter": "scatter (dex)",
     "slope_log_T_co": r"$\log T$--$\log I_\mathrm{CO}$ slope",
+    "mu_beta_change": r"mean $\Delta\beta$",
+    "sigma_beta_change": r"$\sigma(\Delta\beta)$",
+    "cold_T": r"$T_\mathrm{cold}$ (K)",
+    "cold_ratio": r"$M_\mathrm{cold}/M_\mathrm{warm}$",
+    "filling": "filling factor",
     "excess_noise": "excess noise",
     "outlier_share": "outlier share",
 }
@@ -52,7 +57,7 @@ def summary_latex(fit: "Fit") -> str:
         label = SYMBOLS.get(name) or escape(name.replace("[", " (").replace("]", ")"))
         rows.append(rf"{label} & ${mean}$ & $[{low},\,{high}]$ & {checks} \\")
     line = f", CO({fit.data.co_line})" if fit.data.co_line else ""
-    caption = f"{fit.data.label}: the {fit.settings.model} model, {len(fit.pixels)} pixels{line}."
+    caption = f"{fit.data.label}: the {fit.settings.title} model, {len(fit.pixels)} pixels{line}."
     warning = [] if fit.converged else [r"\multicolumn{5}{c}{\textbf{Not converged}} \\"]
     lines = [
         f"% Written by {CREATOR}",

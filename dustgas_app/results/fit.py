@@ -59,12 +59,14 @@ class Fit:
     @cached_property
     def pixel_draws(self) -> xr.Dataset:
         """Thinned draws of each of `quantities`, shape (sample, pixel)."""
-        return with_amounts(self.tree["pixel_draws"].to_dataset(), self.data, self.settings)
+        return with_amounts(*self._saved_draws(), self.data, self.settings)
 
     @cached_property
     def forward(self) -> Forward:
-        draws, parameters = (self.tree[n].to_dataset() for n in ("pixel_draws", "parameters"))
-        return Forward(self.data, self.settings, draws, parameters)
+        return Forward(self.data, self.settings, *self._saved_draws())
+
+    def _saved_draws(self) -> tuple[xr.Dataset, xr.Dataset]:
+        return self.tree["pixel_draws"].to_dataset(), self.tree["parameters"].to_dataset()
 
     @cached_property
     def calibration_prior(self) -> xr.Dataset:
@@ -148,12 +150,13 @@ class Fit:
         return {"T": pixels["T"], "beta": pixels["beta"]}
 
     def _draws_of(self, name: str) -> np.ndarray:
-        """Shape (sample, pixel). Where CO was not fitted, (1, pixel) of its measured values."""
+        """Shape (sample, independent pixel). Where CO was not fitted, one row of measured CO."""
+        independent = self.forward.photometry.independent
         if name in self.quantities:
-            return self.pixel_draws[name].values
+            return self.pixel_draws[name].values.compress(independent, axis=1)
         if name != "log_co" or self.data.co is None:
             raise InputError(f"This fit has no {name}: it has {', '.join(self.quantities)}")
-        co = self.data.co[self.pixels]
+        co = self.data.co[self.pixels[independent]]
         return np.log10(np.where(co > 0, co, np.nan))[None]
 
     def binned(self, x: str, y: str, bins: int | None = None) -> pd.DataFrame:
@@ -181,10 +184,10 @@ class Fit:
             draft.write_bytes(content)
 
     def __repr__(self) -> str:
-        return f"<Fit of {len(self.pixels):,} pixels with {self.settings.model}. {self.verdict}>"
+        return f"<Fit of {len(self.pixels):,} pixels with {self.settings.title}. {self.verdict}>"
 
     def _repr_html_(self) -> str:
-        title = f"{self.data.label}: {self.settings.model}, {len(self.pixels):,} pixels"
+        title = f"{self.data.label}: {self.settings.title}, {len(self.pixels):,} pixels"
         lines = "".join(f"<p>{html.escape(line)}</p>" for line in (self.verdict, *self.notes))
         table = self.summary().drop(columns="converged").round(3).round({"ess": 0}).to_html()
         return f"<p><b>{html.escape(title)}</b></p>{lines}{table}"

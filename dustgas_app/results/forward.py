@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 import xarray as xr
+from scipy.special import logsumexp
 
 from dustgas_app.data.observations import Observations
-from dustgas_app.inference.photometry import choose_photometry
+from dustgas_app.inference.model import TRACING
+from dustgas_app.inference.photometry import Photometry, choose_photometry
 from dustgas_app.inference.problem import specify
 from dustgas_app.inference.settings import FitSettings
 from dustgas_app.physics.colour import Photometer
@@ -25,7 +27,8 @@ class Forward:
         self.model, self.arrays, _ = specify(self.photometry, settings)
         self.params = {str(name): v.values.astype(float) for name, v in parameters.items()}
         self.samples = draws.sizes["sample"]
-        self._pixels = {name: draws[name].values for name in ("T", "beta", power_name(data))}
+        self._pixels = {name: draws[name].values for name in ("T", "beta", *settings.shape.own)}
+        self._pixels["log_s_ir"] = draws[power_name(data)].values
         self._offset = power_offset(data)
 
     def blocks(self) -> Iterator[slice]:
@@ -34,19 +37,22 @@ class Forward:
 
     def ln_flux(self, columns: slice, photometer: Photometer) -> np.ndarray:
         """Before calibration."""
-        T, beta, power = (values[:, columns].astype(float) for values in self._pixels.values())
-        pixels = {"log_s_ir": power.ravel() - self._offset, "T": T.ravel(), "beta": beta.ravel()}
-        shared = {n: v.repeat(T.shape[1]) for n, v in self.params.items() if v.ndim == 1}
-        return self.model.ln_dust(shared, pixels, photometer).reshape(-1, *T.shape)
+        pixels = {name: v[:, columns].astype(float).ravel() for name, v in self._pixels.items()}
+        pixels["log_s_ir"] -= self._offset
+        width = len(pixels["T"]) // self.samples
+        shared = {name: self.params[name].repeat(width) for name in self.model.shape.shared}
+        return self.model.ln_dust(shared, pixels, photometer).reshape(-1, self.samples, width)
 
     def ln_signal(self, columns: slice) -> np.ndarray:
         """What each band would quote without noise."""
         ln_calibration = self.params["ln_calibration"].T[..., None]
         return self.ln_flux(columns, self.photometry.photometer) + ln_calibration
 
-    def _expected_and_sd(self, columns: slice) -> tuple[np.ndarray, np.ndarray]:
+    def _expected_and_sd(
+        self, columns: slice, photometry: Photometry | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
         """On the scale where the noise adds; the sd is NaN for a missing measurement."""
-        noise, photometry = self.model.noise, self.photometry
+        noise, photometry = self.model.noise, photometry or self.photometry
         width = noise.encode(photometry.flux[:, columns], photometry.error[:, columns])[1]
         expected = noise.expected(self.ln_signal(columns))
         variance = noise.variance(self._by_sample, expected, width[:, None], 1.0)
@@ -67,6 +73,17 @@ class Forward:
         expected, sd = self._expected_and_sd(columns)
         measured = self.arrays.measured[: len(expected), None, columns]
         return ((measured - expected) / sd).mean(axis=1)
+
+    def ln_predictive(self, columns: slice, photometry: Photometry) -> np.ndarray:
+        """ln of the predictive density of each flux in `photometry`; shape (band, column)."""
+        noise, flux = self.model.noise, photometry.flux[:, columns]
+        expected, sd = self._expected_and_sd(columns, photometry)
+        measured = noise.encode(flux, photometry.error[:, columns])[0][:, None]
+        with TRACING:
+            law = noise.standard_distribution(self._by_sample)
+            each = np.asarray(law.log_prob(np.nan_to_num((measured - expected) / sd))) - np.log(sd)
+        ln_density = logsumexp(each, axis=1) - np.log(self.samples)
+        return ln_density - np.log(flux) if noise.logarithmic else ln_density
 
     def p_values(self, columns: slice, rng: np.random.Generator) -> np.ndarray:
         """The chance that a new measurement is lower than the real one; shape (band, column)."""

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from dustgas_app.inference.tally import Tally
+
 LEVEL = 0.95
 
 
@@ -18,3 +20,12 @@ def summarise(draws: np.ndarray) -> dict[str, np.ndarray]:
         "low": ordered[columns, start],
         "high": ordered[columns, start + span],
     }
+
+
+def summarise_tally(tally: Tally) -> dict[str, np.ndarray]:
+    """The same, from running summaries."""
+    tails = (1 - LEVEL) * np.linspace(0.1, 0.9, 5)
+    found = tally.quantiles(np.concatenate([[0.5], tails, tails + LEVEL]))
+    low, high = np.split(found[1:], 2)
+    shortest = (high - low).argmin(axis=0), np.arange(low.shape[1])
+    return {"median": found[0], "sd": tally.sd, "low": low[shortest], "high": high[shortest]}

@@ -18,6 +18,17 @@ def _refit(fit: Fit, flux: np.ndarray, options: dict[str, Any]) -> Fit:
     return fitting.fit(replace(fit.data, flux=flux), **fit.settings.changed() | options)
 
 
+def refit_without(fit: Fit, hidden: np.ndarray, options: dict[str, Any]) -> Fit:
+    """`hidden` is a mask of shape (fitted band, fitted pixel)."""
+    (band, pixel), flux = np.nonzero(hidden), fit.data.flux.copy()
+    columns = np.array([fit.data.band_names.index(one.name) for one in fit.bands])
+    flux[fit.pixels[pixel], columns[band]] = np.nan
+    refit = _refit(fit, flux, options)
+    if refit.bands != fit.bands:
+        raise InputError("A whole band was hidden: this test needs more pixels")
+    return refit
+
+
 def holdout_test(fit: Fit, *, fraction: float = 0.1, seed: int = 0, **options: Any) -> xr.Dataset:
     """Hide some photometry, refit, and compare how well HB and χ² predict it.
 
@@ -31,15 +42,11 @@ def holdout_test(fit: Fit, *, fraction: float = 0.1, seed: int = 0, **options: A
     present = np.isfinite(photometry.flux)
     draw = np.where(present, np.random.default_rng(seed).random(present.shape), np.inf)
     spare = present.sum(axis=0) - (3 if fit.settings.fixed_beta is None else 2)
-    band, pixel = np.nonzero((draw < fraction) & (draw.argsort(axis=0).argsort(axis=0) < spare))
-    if not len(band):
+    hidden = (draw < fraction) & (draw.argsort(axis=0).argsort(axis=0) < spare)
+    if not hidden.any():
         raise InputError("There is no measurement to spare: a hold-out test needs more data")
-    flux = fit.data.flux.copy()
+    refit, (band, pixel) = refit_without(fit, hidden, options), np.nonzero(hidden)
     names = np.array([b.name for b in fit.bands])[band]
-    flux[fit.pixels[pixel], [fit.data.band_names.index(name) for name in names]] = np.nan
-    refit = _refit(fit, flux, options)
-    if refit.bands != fit.bands:
-        raise InputError("The hold-out test hid a whole band: it needs more pixels")
 
     forward, chi2 = refit.forward, refit.chi2
     ln_hb = np.hstack([np.median(forward.ln_signal(b), axis=1) for b in forward.blocks()])

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from dustgas_app.results.fit import Fit
 
 TENSION = 1.7  # half-widths of a calibration prior's 95% interval, which is 3.3σ for a normal
-HIGH_EXCESS, HIGH_SHARE = 0.12, 0.05
+HIGH_EXCESS, HIGH_SHARE, HIGH_RESIDUAL = 0.12, 0.05, 1.15
 
 
 def concerns(fit: "Fit") -> list[str]:
@@ -26,6 +26,24 @@ def concerns(fit: "Fit") -> list[str]:
         )
     if mean.get("outlier_share", 0) > HIGH_SHARE:
         found.append(f"{mean['outlier_share']:.0%} of the measurements are outliers")
+    if fit.settings.model == "shetty2016":
+        found += _misfits(fit)
+    return found
+
+
+def _misfits(fit: "Fit") -> list[str]:
+    """With no term for excess noise or scatter, those show only in the residuals."""
+    forward = fit.forward
+    residuals = {"dust": forward.residuals(slice(0, None, 1 + len(fit.pixels) // 200))}
+    if fit.has_line:
+        ln_co = np.log(10) * fit.pixel_summary["log_co_median"].values
+        arrays = forward.arrays
+        residuals["CO"] = ((arrays.measured[-1] - ln_co) / arrays.width[-1])[arrays.present[-1] > 0]
+    found = []
+    for name, values in residuals.items():
+        rms = np.sqrt(np.nanmean(values**2))
+        if rms > HIGH_RESIDUAL + 2 / np.sqrt(values.size):
+            found.append(f"the {name} misses the model by {rms:.1f} times its errors")
     return found
 
 
@@ -40,10 +58,10 @@ def verdict(fit: "Fit") -> str:
             "choose brighter pixels, or fix β or the calibration."
         )
     if found := concerns(fit):
-        return (
-            f"Converged ({figures}), but {' and '.join(found)}: check the units, the zero levels "
-            "and the SED shape."
-        )
+        advice = "check the units, the zero levels and the SED shape"
+        if fit.settings.model == "shetty2016":
+            advice = f"try joint, which fits scatter and excess noise, or {advice}"
+        return f"Converged ({figures}), but {' and '.join(found)}: {advice}."
     if not fit.hierarchical:
         return f"Converged ({figures}), with too few pixels for a population: each stands alone."
     return f"Converged ({figures}), and the calibration factors agree with their priors."

@@ -77,10 +77,12 @@ def perform(job: Job) -> Row:
         data = replace(data, label=job.name + " (simulated)" * data.is_simulated)
         from dustgas_app.results.fitting import fit  # JAX is slow to import
 
-        result = fit(data, **{f.name: getattr(job.settings, f.name) for f in fields(FitSettings)})
+        checkpoint = job.out.with_name(f"{job.out.name}.checkpoint")
+        result = fit(data, checkpoint=checkpoint, **job.settings.changed())
         row = fit_row(result) | {"file": job.out.name}
         result.tree.attrs[RECORD] = json.dumps({"fingerprint": job.fingerprint, "row": row})
         result.save(job.out)
+        checkpoint.unlink(missing_ok=True)
     except Exception as error:
         return failed_row(error)
     return row

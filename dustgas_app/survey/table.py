@@ -86,7 +86,7 @@ def fit_row(fit: "Fit") -> Row:
         "ess": float(fit.tree.attrs["least_ess"]),
         "r_hat": float(fit.tree.attrs["greatest_r_hat"]),
         "pixels": len(fit.pixels),
-        "model": fit.settings.model,
+        "model": fit.settings.title,
         "co_line": fit.data.co_line or "",
         "unit": fit.data.unit,
         "simulated": fit.data.is_simulated,

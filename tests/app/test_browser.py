@@ -191,6 +191,7 @@ def test_every_tab_of_two_saved_fits(open_tab, url, small, small_fit, tmp_path):
     tab.press("Overview")
     tab.press("Pixels to fit")
     tab.choose(".mode", "Subtract")
+    tab.settle("sky")
     tab.click("sky", *place)
     tab.wait_for_text(".status", "the pixels to fit have changed")
     tab.wait_for_text(".co_ir", "stale")

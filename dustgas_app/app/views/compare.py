@@ -107,7 +107,7 @@ def _fit_row(state: State, result: Result, colour: str) -> pn.Row:
     )
     name.param.watch(lambda event: fitting.rename(state, result, event.new), "value")
     fit = result.fit
-    about = f"{fit.settings.model}, {len(fit.pixels):,} px, {fit.data.label}"
+    about = f"{fit.settings.title}, {len(fit.pixels):,} px, {fit.data.label}"
     badges = trust_badges(state, result, stale=False)
     delete = theme.button(
         "Delete", lambda: _confirm(delete, partial(fitting.delete, state, result)), "small"
@@ -132,6 +132,17 @@ def _confirm(button: Any, action: Any) -> None:
         action()
 
 
+def _scores(state: State) -> str:
+    if state.scores is None or state.scores[0] != state.compared_keys():
+        return ""
+    table = state.scores[1]
+    gaps = [
+        f"{name}: {row.difference:.0f} ± {row.difference_sd:.0f}".replace(": -", ": −")
+        for name, row in table.iloc[1:].iterrows()
+    ]
+    return escape(f"{table.attrs['verdict']} Log score against the best, for {'; '.join(gaps)}.")
+
+
 def compare(state: State) -> Group:
     overlays = [
         _overlay_card(state, "overlay", "T–β"),
@@ -141,8 +152,18 @@ def compare(state: State) -> Group:
     listing = theme.column(
         sizing_mode="stretch_width", classes="scroll stack", styles={"max-height": "132px"}
     )
+    start = state.guarded(partial(fitting.start_scoring, state))
+    score = theme.button("Compare by held-out prediction", start, "small")
+    scores = theme.html("", "scores")
     layout = theme.column(
-        theme.section("Fits", listing, styles={"flex": "none"}),
+        theme.column(
+            theme.row(theme.html("<h2>Fits</h2>"), score),
+            listing,
+            scores,
+            classes="card padded",
+            sizing_mode="stretch_width",
+            styles={"flex": "none"},
+        ),
         theme.row(
             *(card.layout for card in overlays),
             sizing_mode="stretch_both",
@@ -168,4 +189,5 @@ def compare(state: State) -> Group:
 
     group = Group(state, layout, *overlays, *deltas)
     group.follow(list_fits, "results", "hidden")
+    group.follow(lambda: scores.param.update(object=_scores(state)), "results", "hidden", "scores")
     return group

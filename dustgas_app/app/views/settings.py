@@ -10,8 +10,7 @@ from dustgas_app.app import theme
 from dustgas_app.app.state import State
 from dustgas_app.app.views.card import View
 from dustgas_app.errors import InputError
-from dustgas_app.inference.priors import DEFAULT_PRIORS
-from dustgas_app.inference.settings import MODELS, SAMPLERS, FitSettings
+from dustgas_app.inference.settings import MAX_COMPONENTS, MODELS, SAMPLERS, FitSettings
 from dustgas_app.plots.style import band_label
 
 ABOUT = {
@@ -25,6 +24,13 @@ DUST = {
     "gas_to_dust": "Gas-to-dust ratio",
     "mass_per_hydrogen": "Mass per H [m(H)]",
 }
+SHAPES = {
+    "Modified blackbody": "mbb",
+    "Broken emissivity": "broken",
+    "Two temperatures": "two-temperature",
+    "Finite optical depth": "opaque",
+}
+PRESET: dict[str, Any] = {"sed": "mbb", "components": 1, "priors": {}}
 FIELD = {"width": 140, "margin": 0}
 
 
@@ -88,7 +94,7 @@ class SettingsForm(View):
     def _read(self) -> None:
         state = self.state
         self._reading = True
-        if (key := (state.settings.model, state.data.bands)) != self._built_for:
+        if (key := (state.settings.title, state.data.bands)) != self._built_for:
             self._built_for, self._readers = key, {}
             parts = [*self._model(), *self._bands(), *self._priors()]
             parts += [*self._sampler(), *self._dust()]
@@ -98,7 +104,7 @@ class SettingsForm(View):
         self._reading = False
 
     def _model(self) -> list[Any]:
-        w = pn.widgets
+        w, settings = pn.widgets, self.state.settings
         model = w.Select(label="Model", options=list(MODELS), **FIELD)
         reset = theme.button(
             "Reset all", lambda: self.state.configure(**vars(FitSettings())), "small"
@@ -106,7 +112,7 @@ class SettingsForm(View):
         return [
             theme.row(theme.html("<h2>Model</h2>"), reset),
             theme.row(
-                self._field(model, lambda s: s.model, lambda name: {"model": name, "priors": {}}),
+                self._field(model, lambda s: s.model, lambda name: {"model": name, **PRESET}),
                 self._plain(
                     w.FloatInput(label="Fix β at", placeholder="free", step=0.1, **FIELD),
                     "fixed_beta",
@@ -114,12 +120,35 @@ class SettingsForm(View):
                 self._plain(w.IntInput(label="Fit one pixel in", **FIELD), "every"),
                 classes="wrap",
             ),
-            theme.html(f'<p class="muted">{ABOUT.get(self.state.settings.model, "")}</p>'),
+            *([self._extensions()] if settings.model == "joint" else []),
+            theme.html(f'<p class="muted">{ABOUT[settings.model]} {settings.shape.note}</p>'),
             theme.row(
                 self._plain(w.Checkbox(label="Colour corrections", **FIELD), "colour_correction"),
                 self._plain(w.Checkbox(label="Fix calibration at 1", **FIELD), "fix_calibration"),
             ),
         ]
+
+    def _extensions(self) -> Any:
+        w = pn.widgets
+
+        def structural(widget: Any, name: str) -> Any:
+            def write(value: Any) -> dict[str, Any]:
+                now = self.state.settings
+                valid = replace(now, priors={}, **{name: value}).default_priors
+                return {name: value, "priors": {k: v for k, v in now.priors.items() if k in valid}}
+
+            return self._field(widget, lambda s: getattr(s, name), write)
+
+        counts = {f"{n} Gaussian{'s' * (n > 1)}": n for n in range(1, MAX_COMPONENTS + 1)}
+        fields = [
+            structural(w.Select(label="SED", options=SHAPES, **FIELD), "sed"),
+            structural(w.Select(label="Population", options=counts, **FIELD), "components"),
+        ]
+        if self.state.settings.sed == "broken":
+            at = w.FloatInput(label="Break at [µm]", step=10, **FIELD)
+            name = "break_wavelength"
+            fields.append(self._field(at, lambda s: s.break_wavelength, lambda x: {name: x or 0}))
+        return theme.row(*fields)
 
     def _sampler(self) -> list[Any]:
         w = pn.widgets
@@ -180,7 +209,7 @@ class SettingsForm(View):
                 lambda text, name=name: _numbers(name, text),  # type: ignore[misc]
                 lambda prior: "" if prior is None else _text(prior),
             )
-            for name, default in DEFAULT_PRIORS[self.state.settings.model].items()
+            for name, default in self.state.settings.default_priors.items()
         ]
         hint = "Two numbers: a normal's mean and sd, or a range. One: a scale. Blank: the default."
         return [

@@ -55,7 +55,7 @@ class Summary(View):
         state, parts = self.state, []
         if state.shown is not None:
             fit = state.shown.fit
-            parts.append(f"{fit.settings.model}, {counted(len(fit.pixels), fit.data)}")
+            parts.append(f"{fit.settings.title}, {counted(len(fit.pixels), fit.data)}")
         if state.selection.any():
             parts.append(f"{state.selection.sum():,} highlighted")
         self.heading.object = (
