@@ -11,6 +11,7 @@ import dustgas_app as dg
 from dustgas_app.app import fitting, theme
 from dustgas_app.app.access import Access
 from dustgas_app.app.jobs import is_served
+from dustgas_app.app.notebook import OfflineViewer
 from dustgas_app.app.recipe import Recipe
 from dustgas_app.app.state import State
 from dustgas_app.app.views import checks, compare, export, inputs, relations
@@ -38,7 +39,7 @@ TABS: dict[str, Callable[[State], View]] = {
 NOTEBOOK_HEIGHT = 760
 
 
-class Explorer(pn.viewable.Viewer):
+class Explorer(OfflineViewer):
     """The dashboard, on `Observations`, on a `Fit`, or by default on a simulated galaxy.
 
     `mask`, `selection`, `focus`, `data` and `fit` can be read and set while it is on show.
@@ -157,11 +158,6 @@ class Explorer(pn.viewable.Viewer):
             self._layout = self._build()
             fitting.keep_compiled(self.state)
         return self._layout
-
-    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
-        if self._layout is None:
-            pn.extension("filedropper", inline=True)  # inline, so that it works offline
-        return super()._repr_mimebundle_(include, exclude)
 
     def _build(self) -> pn.Column:
         state = self.state

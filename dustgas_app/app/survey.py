@@ -8,6 +8,7 @@ import pandas as pd
 import panel as pn
 
 from dustgas_app.app import theme
+from dustgas_app.app.notebook import OfflineViewer
 from dustgas_app.app.views.words import plus_minus
 from dustgas_app.errors import InputError
 from dustgas_app.files import PathLike
@@ -54,7 +55,7 @@ class Across:
         plot.state.name, plot.state.toolbar.logo = self.parameter, None
 
 
-class SurveyView(pn.viewable.Viewer):
+class SurveyView(OfflineViewer):
     """The results in a folder that `run_survey` wrote, or is still writing."""
 
     def __init__(self, folder: PathLike) -> None:
@@ -74,10 +75,6 @@ class SurveyView(pn.viewable.Viewer):
 
     def __panel__(self) -> pn.Column:
         return self._layout
-
-    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
-        pn.extension(inline=True)  # inline, so that it works offline
-        return super()._repr_mimebundle_(include, exclude)
 
     def reload(self) -> None:
         """Read the table again. If that fails, what is shown stays."""

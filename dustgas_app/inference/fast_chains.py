@@ -12,7 +12,6 @@ from dustgas_app.inference.checkpoint import leaves_of, shaped_like
 from dustgas_app.inference.draws import CHAINS, Draws, stack_chains
 from dustgas_app.inference.engine import Engine
 from dustgas_app.inference.kernel import MAX_SWEEPS, Moves, Outcome, kept_slots
-from dustgas_app.inference.mixture import MixturePopulation
 from dustgas_app.inference.problem import Problem
 from dustgas_app.inference.store import DrawStore
 from dustgas_app.inference.watch import Watch
@@ -29,9 +28,8 @@ class FastChains:
         self.rng = np.random.default_rng(seed)
         self.step = 0.7
         model = problem.model
-        self.awkward = model.long_ridge or isinstance(model.population, MixturePopulation)
         # Past a quarter turn, so that successive draws are anticorrelated.
-        self.duration = 3.0 if self.awkward else 2.0
+        self.duration = 3.0 if model.is_awkward else 2.0
         self.pixel_steps = 8 if not model.population.hierarchical else 1
         if not problem.arrays.live.all():
             self.pixel_steps += 3  # only these moves keep the other pixels up with the population
@@ -43,7 +41,7 @@ class FastChains:
         self._scatter()
         self._tune_step(rounds=3)
         # These are far from Gaussian, so their shape is learnt by running.
-        if self.engine.arrays.live.sum() <= 512 or self.awkward:
+        if self.engine.arrays.live.sum() <= 512 or self.engine.model.is_awkward:
             for length in (60, 150):
                 self.retune(self._trial(length), lengthen=False)
 

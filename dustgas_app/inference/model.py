@@ -60,9 +60,10 @@ class Model:
         return isinstance(self.calibration, calibration.InstrumentAndBandCalibration)
 
     @property
-    def long_ridge(self) -> bool:
-        """Whether the shared parameters leave the mean T uncertain by tens of per cent."""
-        return self.calibration.long_ridge or bool(self.shape.shared)
+    def is_awkward(self) -> bool:
+        """Whether the shared parameters' posterior stays far from Gaussian with many pixels."""
+        mixed = isinstance(self.population, MixturePopulation)
+        return self.calibration.long_ridge or bool(self.shape.shared) or mixed
 
     def sample_source(self, arrays: Arrays) -> Params:
         """The parameters of the population, the SED's shape and the noise's width."""

@@ -62,7 +62,7 @@ def linearise(
     if not model.follows_ridge:
         return tangent(anchor.u, anchor.ln_source, anchor.jacobian)
     shift = anchor.follow * (model.population.centre(params) - anchor.centre)[:, None]
-    if model.long_ridge:
+    if model.calibration.long_ridge:
         # Far along it, bright pixels leave the tangent by many times their noise. They keep
         # their distance from the centre in 1/T, and a Gauss-Newton step finds the rest.
         extra = jnp.expm1((anchor.u[1] - anchor.centre[1]).clip(-1, 1)) * shift[1]

@@ -9,7 +9,6 @@ import numpy as np
 
 from dustgas_app.physics.sed import Array, held, namespace
 
-
 once = jax.custom_vjp(held)
 once.defvjp(lambda values: (held(values), None), lambda _, bar: (held(bar),))
 

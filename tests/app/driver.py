@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 ROOT = Path(__file__).parents[2]
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
-PATIENCE = 180  # seconds
+PATIENCE = 90  # seconds
 
 HELPERS = """
 window.plotView = name => window.Bokeh?.index && [...Bokeh.index.all_views()].find(

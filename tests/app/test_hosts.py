@@ -59,7 +59,9 @@ def test_jupyterlab(open_tab, small, tmp_path):
         tab.settle("sky")
         left, bottom = (int(np.median(at[rows])) - 0.5 for at in (small.grid.x, small.grid.y))
         tab.lasso("sky", left, left + 3, bottom, bottom + 2)
-        tab.wait_for_count("co_ir", "highlight", "== 6")
+        x, y = small.grid.x[rows] - left, small.grid.y[rows] - bottom
+        fitted = np.sum((x > 0) & (x < 3) & (y > 0) & (y < 2))
+        tab.wait_for_count("co_ir", "highlight", f"== {fitted}")
         run_cell(1)
         tab.page.get_by_text("Read 6 True").wait_for()
         tab.wait_for_count("co_ir", "highlight", "== 7")

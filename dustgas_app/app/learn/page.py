@@ -16,6 +16,7 @@ from dustgas_app.app.learn.controls import Choice, Control
 from dustgas_app.app.learn.lesson import Lesson, Panel
 from dustgas_app.app.learn.lessons import LESSONS
 from dustgas_app.app.learn.links import link_fields, read_link
+from dustgas_app.app.notebook import OfflineViewer
 
 CSS = files(__package__).joinpath("learn.css").read_text(encoding="utf-8")
 SAMPLE, REPEATS = "This sample", "All repeats"
@@ -69,7 +70,7 @@ class PlotCard:
             self._canvas.show(figures.projected(panel.plot))
 
 
-class Learn(pn.viewable.Viewer):
+class Learn(OfflineViewer):
     """Five lessons on χ² against HB.
 
     `link` is a URL's query, such as "lesson=slope&scatter=0". When served, the page's own is used.
@@ -101,10 +102,6 @@ class Learn(pn.viewable.Viewer):
 
     def __panel__(self) -> pn.Column:
         return self._layout
-
-    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
-        pn.extension(inline=True)  # inline, so that it works offline
-        return super()._repr_mimebundle_(include, exclude)
 
     def _build(self) -> pn.Column:
         self._address = AddressBar(width=0, height=0, margin=0)
