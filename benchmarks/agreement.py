@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 import dustgas_app as dg
-from benchmarks import laws
+from benchmarks import laws, richer
 
 # Name: (simulation, settings). Noisy data keep the posterior within NUTS's reach.
 CASES = {
@@ -21,6 +21,11 @@ CASES = {
         {"model": "kelly2012", "calibration": {"PACS": 0.05, "SPIRE": 0.05}},
     ),
     "alone": (partial(laws.joint, pixels=3, snr=20), {}),
+}
+RICHER = {
+    name: (partial(richer.simulate, name, pixels=24, snr=30), settings)
+    for name, settings in richer.SETTINGS.items()
+    if settings
 }
 
 
@@ -48,13 +53,13 @@ def disagreement(first, second):
 
 
 def case(name, seed=0):
-    simulate, settings = CASES[name]
+    simulate, settings = (CASES | RICHER)[name]
     return simulate(np.random.default_rng(seed))[0], settings
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
+    parser.add_argument("--cases", nargs="+", choices=CASES | RICHER, default=[*CASES, *RICHER])
     parser.add_argument("--ess", type=int, default=1000)
     args = parser.parse_args()
     for name in args.cases:

@@ -1,8 +1,20 @@
 """Showing a page in a notebook cell, with no network."""
 
 from typing import Any
+from urllib.parse import quote
 
 import panel as pn
+from panel.io.notebook import replace_inline_css
+
+
+class _InliningCache(dict):
+    """Stands in for Panel's cache of stylesheets, and inlines each that it is given."""
+
+    def __setitem__(self, url: str, stylesheet: Any) -> None:
+        inline = replace_inline_css(stylesheet)
+        if inline is not stylesheet:
+            stylesheet.url = f"data:text/css;charset=utf-8,{quote(inline.css)}"
+        super().__setitem__(url, stylesheet)
 
 
 class OfflineViewer(pn.viewable.Viewer):
@@ -10,6 +22,8 @@ class OfflineViewer(pn.viewable.Viewer):
         pn.extension("filedropper", inline=True)
         page: Any = self.__panel__()
         bundle = page._repr_mimebundle_(include, exclude)
-        # At each redraw, the theme's hook would swap the inlined styles for those on a CDN.
+        # Panel inlines styles only at first. Redraws, and the theme's hook, would use its CDN.
         page._hooks.clear()
+        for model, _ in page._models.values():
+            pn.state._stylesheets[model.document] = _InliningCache()
         return bundle

@@ -85,13 +85,13 @@ def first_bytes(path: Path, count: int = 4096) -> bytes:
 
 def read_lines(path: Path) -> list[str]:
     """The lines of a text file in any of the encodings that editors and spreadsheets write."""
-    from charset_normalizer import from_path
+    from bs4 import UnicodeDammit
 
     limits.check_limit(path.stat().st_size, limits.MAX_TABLE_BYTES, "bytes of text", "split it")
-    best = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if best is None or "\0" in (text := str(best)):
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if text is None or "\0" in text:
         raise InputError("It is not text, a FITS file or a saved fit")
-    return re.split(r"\r\n|\r|\n", text.lstrip("\ufeff"))
+    return re.split(r"\r\n|\r|\n", text)
 
 
 def format_of(path: Path) -> Format:

@@ -1,15 +1,18 @@
 """`Observations` to and from an xarray Dataset that netCDF holds without loss."""
 
+import io
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import h5netcdf
 import numpy as np
 import xarray as xr
 
 from dustgas_app.data import details
 from dustgas_app.data.observations import Observations
 from dustgas_app.errors import InputError
-from dustgas_app.files import one_line
+from dustgas_app.files import PathLike, atomic_write, one_line
 
 GROUP = "observed_data"
 LAYOUT_VERSION = 1
@@ -55,6 +58,17 @@ def from_dataset(dataset: xr.Dataset) -> Observations:
         **fields,
         **details.restore(dataset.attrs["details"], arrays),
     )
+
+
+def write_groups(groups: Mapping[str, xr.Dataset], path: PathLike, protect: Iterable[str]) -> None:
+    """Write one netCDF file, atomically."""
+    content = io.BytesIO()  # HDF5 does not survive a full disk
+    with h5netcdf.File(content, "w") as file:
+        for name, dataset in groups.items():
+            # Beside a Dask client, `to_netcdf` asks for a lock that a buffer cannot have.
+            dataset.dump_to_store(xr.backends.H5NetCDFStore(file, group=name, mode="w"))
+    with atomic_write(path, protect=protect) as draft:
+        draft.write_bytes(content.getbuffer())
 
 
 def read_saved(path: Path) -> Observations:

@@ -50,12 +50,9 @@ def save(data: Observations, path: PathLike) -> list[Path]:
             return write_maps(data, path)
         return save(data, check_ours(make_folder(path) / TABLE_IN_FOLDER))
     if path.suffix.lower() == ".nc":
-        from dustgas_app.data.storage import GROUP, to_dataset
+        from dustgas_app.data.storage import GROUP, to_dataset, write_groups
 
-        # Built in memory, because HDF5 does not recover from a full disk.
-        content = to_dataset(data).to_netcdf(group=GROUP, engine="h5netcdf")
-        with atomic_write(path, protect=data.sources) as draft:
-            draft.write_bytes(content)
+        write_groups({GROUP: to_dataset(data)}, path, data.sources)
         return [path]
     table = pixel_table(data)
     if table_format(path) == "ascii.ecsv":

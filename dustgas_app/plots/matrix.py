@@ -83,7 +83,9 @@ class _Triangle:
             np.ma.corrcoef(*(np.ma.masked_invalid(self.samples[n]) for n in pair))[0, 1]
             for pair in self.pairs
         ]
-        words = [f"r = {r:z.2f}".replace("-", "−") for r in correlations]
+        words = [
+            "" if r is np.ma.masked else f"r = {r:z.2f}".replace("-", "−") for r in correlations
+        ]
         centres = np.array(above).T + 0.5
         middles = np.arange(count) + 0.5
         symbols, units = zip(*labels, strict=True)

@@ -11,7 +11,7 @@ import xarray as xr
 from dustgas_app.data import storage
 from dustgas_app.data.observations import Observations
 from dustgas_app.errors import InputError
-from dustgas_app.files import PathLike, atomic_write, one_line
+from dustgas_app.files import PathLike, one_line
 from dustgas_app.inference.problem import LEAST_POPULATION
 from dustgas_app.inference.settings import FitSettings
 from dustgas_app.physics.bands import Band
@@ -178,10 +178,7 @@ class Fit:
 
     def save(self, path: PathLike) -> None:
         """Write one netCDF file, atomically, and never over an input."""
-        # HDF5 does not survive a full disk, so it writes to memory.
-        content = self.tree.to_netcdf(engine="h5netcdf")
-        with atomic_write(path, protect=self.data.sources) as draft:
-            draft.write_bytes(content)
+        storage.write_groups(self.tree.to_dict(), path, self.data.sources)
 
     def __repr__(self) -> str:
         return f"<Fit of {len(self.pixels):,} pixels with {self.settings.title}. {self.verdict}>"

@@ -39,7 +39,7 @@ def test_the_errors_are_the_scatter_of_repeated_measurements():
     noisy = one.flux + noise * np.random.default_rng(0).normal(size=noise.shape)
     found = dg.fit_chi2(replace(one, flux=noisy, error=noise))
     for name in ("T", "beta", "log_s_ir", "log_sigma_dust"):
-        assert found[f"{name}_err"].median() == pytest.approx(found[name].std(), rel=0.05)
+        assert np.median(found[f"{name}_err"]) == pytest.approx(found[name].values.std(), rel=0.05)
 
 
 def test_failures_and_bounds_are_flagged_and_counted():

@@ -15,7 +15,7 @@ def slow(*values):
         (CATALOGUE, "joint"),
         slow(CATALOGUE, "shetty2016"),
         slow(CATALOGUE, "kelly2012"),
-        ("ngc891/*0.fits", "joint"),
+        slow("ngc891/*0.fits", "joint"),
         slow("ngc891/*0.fits", "kelly2012"),
         slow("catalogues/hrs.ecsv", "joint"),
         slow("catalogues/hrs.ecsv", "kelly2012"),

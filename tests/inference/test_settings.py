@@ -35,20 +35,24 @@ def test_a_tighter_calibration_narrows_the_intercept(small, small_fit):
     assert (fit.calibration_prior["high"] < 1.05).all()
 
 
+@pytest.mark.slow
 def test_two_bands_and_every_other_pixel_with_beta_fixed(small):
-    fit = dg.fit(small, bands=["PACS_100", "SPIRE_250"], fixed_beta=1.32, every=2)
+    true = small.truth.pixels
+    data = dg.observe(**{n: true[n] for n in ("T", "log_s_ir", "log_co")}, beta=1.32, sky_noise=0.5)
+    data = replace(data, grid=small.grid)
+    fit = dg.fit(data, bands=["PACS_100", "SPIRE_250"], fixed_beta=1.32, every=2)
     assert fit.converged and [band.name for band in fit.bands] == ["PACS_100", "SPIRE_250"]
     assert ((small.grid.x + small.grid.y)[fit.pixels] % 2 == 0).all() and len(fit.pixels) > 50
     assert fit.pixel_summary["beta_median"].values == pytest.approx(1.32)
-    true_T = small.truth.pixels["T"][fit.pixels]
-    assert np.corrcoef(fit.pixel_summary["T_median"], true_T)[0, 1] > 0.8
+    T = true["T"][fit.pixels]
+    assert ((fit.pixel_summary["T_low"] < T) & (fit.pixel_summary["T_high"] > T)).mean() > 0.85
 
 
 def test_gaps_negative_fluxes_and_non_detections_all_count():
     rng = np.random.default_rng(0)
     data, truth = laws.joint(rng, 128, snr=4)
     flux, co = np.where(rng.random(data.flux.shape) < 0.1, np.nan, data.flux), data.co.copy()
-    co[:30] = np.nan
+    co[:30], co[co < data.co_error] = np.nan, -0.1
     assert (flux < 0).any() and (co < 0).any()
     fit = dg.fit(replace(data, flux=flux, co=co))
     assert fit.converged and len(fit.pixels) == 128

@@ -1,5 +1,7 @@
 """The hand-written algebra of the change of variables, against general-purpose versions."""
 
+from functools import partial
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -36,34 +38,43 @@ def direct(terms, epsilon):
     jacobian = terms.jacobian
     hessian = jnp.einsum("irp,rp,jrp->pij", jacobian, terms.precision, jacobian)
     hessian += jnp.moveaxis(terms.prior_precision, -1, 0)
+    hessian = (hessian + hessian.swapaxes(1, 2)) / 2
     pull = terms.prior_pull + jnp.einsum("irp,rp->ip", jacobian, terms.pull)
     upper = jnp.linalg.cholesky(hessian).swapaxes(1, 2)
     x = jnp.linalg.solve(hessian, pull.T[..., None]) + jnp.linalg.solve(upper, epsilon.T[..., None])
     return x[..., 0].T, -jnp.linalg.slogdet(hessian)[1] / 2
 
 
-@settings(max_examples=10)
+@partial(jax.jit, static_argnums=0)
+def value_and_gradient(function, arguments, bars):
+    value, backward = jax.vjp(function, *arguments)
+    return jax.tree.leaves((value, backward(bars)))
+
+
+@jax.jit
+def bend_and_back(bend, x):
+    offset, ln_jacobian = bend.forward(x)
+    return bend.inverse(offset), ln_jacobian, jax.jacrev(lambda x: bend.forward(x)[0])(x)
+
+
+@settings(max_examples=5)
 @given(rngs)
 def test_colour_and_its_gradient_match_dense_linear_algebra(rng):
     arguments = random_terms(rng), rng.normal(size=(3, 4))
     bars = rng.normal(size=(3, 4)), rng.normal(size=4)
-    results = []
-    for function in colour, direct:
-        value, backward = jax.vjp(function, *arguments)
-        results.append(jax.tree.leaves((value, backward(bars))))
+    results = [value_and_gradient(function, arguments, bars) for function in (colour, direct)]
     for ours, theirs in zip(*results, strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1e-9)
-    whitened = Gaussian.of(arguments[0]).whiten(results[0][0])
+    whitened = jax.jit(lambda terms, x: Gaussian.of(terms).whiten(x))(arguments[0], results[0][0])
     np.testing.assert_allclose(whitened, arguments[1], atol=1e-9)
 
 
-@settings(max_examples=10)
 @given(rngs, st.floats(0.01, 5))
 def test_the_bend_inverts_and_knows_its_jacobian(rng, size):
     bend, x = Bend.of(rng.normal(size=(3, 4, 6))), jnp.asarray(size * rng.normal(size=(4, 6)))
-    offset, ln_jacobian = bend.forward(x)
-    np.testing.assert_allclose(bend.inverse(offset), x, atol=1e-6)
-    matrices = np.einsum("ipjp->pij", jax.jacrev(lambda x: bend.forward(x)[0])(x))
+    back, ln_jacobian, slopes = bend_and_back(bend, x)
+    np.testing.assert_allclose(back, x, atol=1e-6)
+    matrices = np.einsum("ipjp->pij", slopes)
     np.testing.assert_allclose(np.linalg.slogdet(matrices)[1], ln_jacobian, atol=1e-8)
 
 

@@ -45,6 +45,7 @@ def test_a_handed_out_lesson_follows_its_sliders_and_repeats(url, open_tab):
     tab.press("Repeat")
     tab.wait_for_text(".numbers", re.compile(r"\d%"))  # a coverage
     tab.press("Stop")
+    tab.until("plotView('lesson-0')?.model.left[0].axis_label == 'Samples'")
     assert tab.axes("lesson-0")["labels"] == ["ρ(T, β)", "Samples"]
 
     tab.press("4. Calibration")

@@ -43,9 +43,10 @@ def test_pacs_matches_the_published_table(T, published, tolerance):
 @given(st.floats(3, 100), st.floats(-1, 5), st.booleans())
 def test_the_polynomial_follows_the_filter_curves(T, beta, extended):
     exact = [exact_ln_correction(band, T, beta, extended=extended) for band in HERSCHEL]
-    tolerance = 0.002 if T > 9 and 0.5 < beta < 3.5 else 0.01 if T > 6 else 0.06
+    # Below 6 K, the PACS corrections reach factors of hundreds, on next to no flux.
+    tolerance = 0.002 if T > 9 and 0.5 < beta < 3.5 else 0.01
     found = np.log(quoted_over_true(HERSCHEL, T, beta, extended))
-    assert found == pytest.approx(np.array(exact), abs=tolerance)
+    assert found == pytest.approx(np.array(exact), abs=tolerance, rel=0.06 * (T < 6))
 
 
 def test_a_band_with_no_curve_has_no_correction():

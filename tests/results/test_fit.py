@@ -79,18 +79,20 @@ def test_hb_predicts_hidden_photometry_better_than_chi2(small_fit):
     assert test.hb_median < test.chi2_median
 
 
-def test_zero_levels_move_the_result_by_their_size(small_fit):
-    none = dict.fromkeys(small_fit.data.band_names, 0.0)
-    table = dg.zero_level_test(small_fit, sd=none | {"SPIRE_500": 3.0}, trials=1)
-    change = table.iloc[1, :-1] - table.iloc[0, :-1]
-    assert change["offset[PACS_100]"] == 0
-    assert change["calibration[SPIRE_500]"] / change["offset[SPIRE_500]"] > 0
+def test_a_zero_level_trial_is_a_fit_of_the_shifted_maps(small, small_fit):
+    none = dict.fromkeys(small.band_names, 0.0)
+    measured, trial = dg.zero_level_test(small_fit, sd=none | {"SPIRE_500": 0.3}, trials=1).iloc
+    offsets = [trial[f"offset[{name}]"] for name in small.band_names]
+    assert np.flatnonzero(offsets).tolist() == [4]
+    shifted = dg.fit(replace(small, flux=small.flux + offsets))
+    for row, fit in (measured, small_fit), (trial, shifted):
+        assert row["mu_beta"] == pytest.approx(fit.posterior["mu_beta"].values.mean())
 
 
 def test_a_difference_adds_the_two_variances(small_fit):
     other = dg.fit(laws.joint(np.random.default_rng(0), 100)[0])
     found, first, second = dg.compare(small_fit, other), small_fit.posterior, other.posterior
-    sd = np.hypot(first["slope"].std(), second["slope"].std())
-    assert found["slope"].std() == pytest.approx(sd, rel=0.08)
+    sd = np.hypot(first["slope"].std(), second["slope"].std()).item()
+    assert found["slope"].std().item() == pytest.approx(sd, rel=0.08)
     assert abs(found["slope"].mean() - first["slope"].mean() + second["slope"].mean()) < 0.1 * sd
     assert "intercept" not in found and "transitions" in found.notes

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 import xarray as xr
@@ -35,7 +36,8 @@ def test_format_1_still_opens():
     """The file is a fit of 12 simulated pixels. Never regenerate it."""
     fit = dg.open_fit(FORMAT_1)
     assert (fit.tree.attrs["format_version"], len(fit.pixels), fit.converged) == (1, 12, True)
-    assert fit.summary()["mean"]["mu_T"] == pytest.approx(MU_T, abs=1e-3)
+    with h5py.File(FORMAT_1) as file:
+        assert fit.summary()["mean"]["mu_T"] == pytest.approx(file["posterior/mu_T"][:].mean())
     row = fit.pixels[fit.data.flux[fit.pixels, 2].argmax()]
     assert np.median(fit.predictive(row), axis=0) == pytest.approx(fit.data.flux[row], rel=0.1)
 
