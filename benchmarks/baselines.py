@@ -72,7 +72,7 @@ def least_ess(draws):
 
 
 def run_nuts(model, start, keep, **options):
-    """Seconds for the fixed run, without compiling, and the draws of the sites that `keep` picks."""
+    """Seconds for the fixed run, without compiling, and the draws that `keep` picks."""
     with jax.enable_x64(True):
         start = jax.tree.map(jnp.asarray, start)
         kernel = NUTS(model, init_strategy=init_to_value(values=start), **options)

@@ -1,5 +1,6 @@
 """A HoloViews plot that updates in place, keeps its zoom, and reports gestures."""
 
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
@@ -35,6 +36,12 @@ def _in_one_message(handler: Callable[[Any], None]) -> Callable[[Any], None]:
             handler(event)
 
     return handle
+
+
+def _weakly(method: Callable[..., None]) -> Callable[..., None]:
+    """HoloViews keeps options in a global store, where a method would keep its whole tab alive."""
+    reference = weakref.WeakMethod(method)
+    return lambda *arguments: (alive := reference()) and alive(*arguments)  # type: ignore[return-value]
 
 
 class _Rendered(NamedTuple):
@@ -86,7 +93,7 @@ class Canvas:
             self.zoom = None
         self._look, self._home = look, home or (look["xlim"], look["ylim"])
         live = {name: value for name, value in look.items() if name not in ("width", "height")}
-        live |= {"responsive": True, "title": "", "hooks": [self._hook]}
+        live |= {"responsive": True, "title": "", "hooks": [_weakly(self._hook)]}
         plot = hv.Overlay(list(plot)).opts(**live, default_tools=[], backend="bokeh")
         if self._structure != (new := structure(plot)):
             self._structure, self._rendered = new, []

@@ -5,12 +5,14 @@ from urllib.parse import quote
 
 import panel as pn
 from panel.io.notebook import replace_inline_css
+from panel.io.resources import CDN_DIST, patch_stylesheet
 
 
 class _InliningCache(dict):
     """Stands in for Panel's cache of stylesheets, and inlines each that it is given."""
 
     def __setitem__(self, url: str, stylesheet: Any) -> None:
+        patch_stylesheet(stylesheet, CDN_DIST)
         inline = replace_inline_css(stylesheet)
         if inline is not stylesheet:
             stylesheet.url = f"data:text/css;charset=utf-8,{quote(inline.css)}"

@@ -35,7 +35,8 @@ def test_prediction_finds_the_shape_or_says_that_it_cannot(name, verdict):
 
 def test_the_command_prefers_the_right_prior(small, small_fit, tmp_path, capsys):
     small_fit.save(right := tmp_path / "right.nc")
-    dg.fit(small, priors={"sd_ln_T": 0.001, "sd_beta": 0.001}).save(wrong := tmp_path / "wrong.nc")
+    mistaken = {"priors": {"mean_beta": (2.0, 0.01)}, "fix_calibration": True, "max_sweeps": 4000}
+    dg.fit(small, **mistaken).save(wrong := tmp_path / "wrong.nc")
     assert main(["compare", str(wrong), str(right)]) == 0
     assert f"prefer {right}" in capsys.readouterr().out
 

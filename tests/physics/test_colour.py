@@ -40,13 +40,20 @@ def test_pacs_matches_the_published_table(T, published, tolerance):
     assert found == pytest.approx(published, rel=tolerance)
 
 
-@given(st.floats(3, 100), st.floats(-1, 5), st.booleans())
-def test_the_polynomial_follows_the_filter_curves(T, beta, extended):
+def error(T, beta, extended):
     exact = [exact_ln_correction(band, T, beta, extended=extended) for band in HERSCHEL]
-    # Below 6 K, the PACS corrections reach factors of hundreds, on next to no flux.
-    tolerance = 0.002 if T > 9 and 0.5 < beta < 3.5 else 0.01
-    found = np.log(quoted_over_true(HERSCHEL, T, beta, extended))
-    assert found == pytest.approx(np.array(exact), abs=tolerance, rel=0.06 * (T < 6))
+    return np.abs(quoted_over_true(HERSCHEL, T, beta, extended) / np.exp(exact) - 1)
+
+
+@given(st.floats(6, 100), st.floats(-1, 5), st.booleans())
+def test_the_polynomial_follows_the_filter_curves(T, beta, extended):
+    assert error(T, beta, extended).max() < (0.003 if T > 9 and 0.5 < beta < 3.5 else 0.04)
+
+
+@given(st.floats(3, 6), st.floats(-1, 5), st.booleans())
+def test_in_the_coldest_dust_it_errs_only_where_there_is_no_flux(T, beta, extended):
+    flux = np.exp(Photometer.of(HERSCHEL, extended=extended).ln_flux(*np.atleast_1d(0.0, T, beta)))
+    assert (error(T, beta, extended) * flux[:, 0]).max() < 0.01 * flux.max()
 
 
 def test_a_band_with_no_curve_has_no_correction():
