@@ -13,23 +13,27 @@ from dustgas_app.inference.draws import CHAINS, Draws, stack_chains
 from dustgas_app.inference.engine import Engine
 from dustgas_app.inference.kernel import MAX_SWEEPS, Moves, Outcome, kept_slots
 from dustgas_app.inference.problem import Problem
+from dustgas_app.inference.settings import FitSettings
 from dustgas_app.inference.store import DrawStore
 from dustgas_app.inference.watch import Watch
 
-TARGET_ACCEPTANCE = 0.8
-MAX_STEP, MAX_LEAPFROGS = 0.85, 24
+TARGET_ACCEPTANCE = 0.85
+MAX_STEP, MAX_LEAPFROGS = 0.8, 24
 
 
 class FastChains:
-    def __init__(self, problem: Problem, seed: int, pool: Executor, watch: Watch) -> None:
+    def __init__(
+        self, problem: Problem, settings: FitSettings, pool: Executor, watch: Watch
+    ) -> None:
         self.engine, self.pool, self.watch = Engine(problem), pool, watch
         while wait([self.engine.program], timeout=0.1).not_done:
             watch(stage="Compiling")
-        self.rng = np.random.default_rng(seed)
+        self.rng = np.random.default_rng(settings.seed)
         self.step = 0.7
         model = problem.model
         # Past a quarter turn, so that successive draws are anticorrelated.
-        self.duration = 3.0 if model.is_awkward else 2.0
+        # That raises the bulk ESS but not the tails', which R-hat waits for in a short run.
+        self.duration = 3.0 if model.is_awkward else 2.4 if settings.ess > 1000 else 2.0
         self.pixel_steps = 8 if not model.population.hierarchical else 1
         if not problem.arrays.live.all():
             self.pixel_steps += 3  # only these moves keep the other pixels up with the population
@@ -101,9 +105,9 @@ class FastChains:
                 self._move_anchor(draws)
             # The rejection rate grows as the square of the step.
             ratio = math.sqrt((1 - TARGET_ACCEPTANCE) / (1.001 - acceptance))
-            change = np.clip(ratio, 0.4, 2.5 if acceptance > 0.92 else 1.25)
+            change = np.clip(ratio, 0.4, 2.5 if acceptance > 0.95 else 1.25)
             self.step = min(MAX_STEP, self.step * float(change) ** (1 if done < 2 else 0.7))
-            settled = acceptance > 0.6 and (acceptance < 0.92 or self.step > MAX_STEP / 2)
+            settled = acceptance > 0.6 and (acceptance < 0.95 or self.step > MAX_STEP / 2)
             if done + 1 >= rounds and settled:
                 break
 

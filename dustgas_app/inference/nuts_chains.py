@@ -11,6 +11,7 @@ from dustgas_app.inference.draws import CHAINS, stack_chains
 from dustgas_app.inference.model import TRACING
 from dustgas_app.inference.noise import Params
 from dustgas_app.inference.problem import Problem
+from dustgas_app.inference.settings import FitSettings
 from dustgas_app.inference.store import DrawStore
 from dustgas_app.inference.watch import Watch
 
@@ -18,14 +19,16 @@ WARMUP = 500
 
 
 class NutsChains:
-    def __init__(self, problem: Problem, seed: int, pool: Executor, watch: Watch) -> None:
+    def __init__(
+        self, problem: Problem, settings: FitSettings, pool: Executor, watch: Watch
+    ) -> None:
         self.pool, self.watch = pool, watch
         watch(stage="Compiling")
         start = problem.start | {"u": problem.start_pixels.T}
         with jax.enable_x64(True), TRACING:
             start, arguments = jax.tree.map(jax.numpy.asarray, (start, (problem.arrays,)))
             kernel = NUTS(problem.model, init_strategy=init_to_value(values=start))
-            keys = jax.random.split(jax.random.PRNGKey(seed), CHAINS)
+            keys = jax.random.split(jax.random.PRNGKey(settings.seed), CHAINS)
             first = kernel.init(keys[0], WARMUP, model_args=arguments)
             self.states = [first._replace(rng_key=key) for key in keys]
 

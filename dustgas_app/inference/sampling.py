@@ -64,7 +64,7 @@ def sample(
     saved = checkpoint.read() if checkpoint else None
     kind: Any = FastChains if settings.sampler == "fast" else NutsChains
     with ThreadPoolExecutor(CHAINS, thread_name_prefix="dustgas-chain") as pool:
-        chains, store = kind(problem, settings.seed, pool, watch), new_store()
+        chains, store = kind(problem, settings, pool, watch), new_store()
         if saved:
             chains.restore(saved["chains"])
             store.restore(saved["store"])
@@ -94,5 +94,5 @@ def sample(
                 left, goal, retunes = left - goal, 2 * goal, retunes + 1
                 store, expected = new_store(), 3 * goal
             else:
-                expected = goal * max(1.3, 1.08 * settings.ess / max(ess, 1))
+                expected = goal * max(1.2, 1.08 * settings.ess / max(ess, 1))
                 goal = int(min(expected, 8 * goal if ess > 100 else 2 * goal))
