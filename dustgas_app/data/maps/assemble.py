@@ -65,7 +65,7 @@ def load_maps(files: Sequence[tuple[Path, Path]], options: LoadOptions) -> Obser
         history.append(
             f"{WARNING}No emission stands out from the noise, so the mask holds every pixel."
             if mask is usable
-            else "The mask is the smoothed emission, grown by one beam."
+            else "The mask is the smoothed emission, grown by one beam, less any empty sky."
         )
 
     flux = np.stack([m.values[covered] for m in layers], axis=1)

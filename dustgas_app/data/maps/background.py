@@ -131,7 +131,19 @@ def emitting_region(
     faint = region & (snr < 4)
     # If the faint pixels hold nothing even together, the source has a sharp edge and they are sky.
     if faint.sum() >= FEWEST_SKY_PIXELS and snr[faint].mean() < 0.3 and np.median(snr[found]) > 10:
-        region &= ~faint
+        return region & ~faint
+    return _without_sky(region, snr, smooth - np.minimum(snr, 6) / (2 * np.pi))
+
+
+def _without_sky(region: np.ndarray, snr: np.ndarray, around: np.ndarray) -> np.ndarray:
+    """Sky left in the region would steepen the slope against CO, as a cut would flatten it.
+
+    Half of it is negative, which gives its number. That many faint pixels go: those with the
+    least emission `around` them, whatever their own noise.
+    """
+    doubtful = np.flatnonzero(region & (snr < 4))
+    likeliest = doubtful[around.flat[doubtful].argsort()]
+    region.flat[likeliest[: 2 * np.sum(region & (snr < 0))]] = False
     return region
 
 
