@@ -2,6 +2,7 @@
 
 import nbformat
 import numpy as np
+import pytest
 
 from tests.app import driver
 
@@ -24,6 +25,7 @@ def test_panel_serve(open_tab, maps, tmp_path):
     assert "Traceback" not in (tmp_path / "server.log").read_text()
 
 
+@pytest.mark.slow
 def test_jupyterlab(open_tab, small, tmp_path):
     rows = np.flatnonzero(small.mask)
     cells = [

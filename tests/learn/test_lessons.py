@@ -81,6 +81,7 @@ def test_co_noise_flattens_the_line_and_a_long_band_is_flatter(slope, scatter):
     assert repeats.score(ONE_BAND, "slope").bias < repeats.score(CHI2, "slope").bias < -0.15
 
 
+@pytest.mark.slow
 def test_a_model_without_scatter_errs_the_other_way():
     repeats = repeated(SLOPE, 3, fit=True)
     bias = {method: repeats.score(method, "slope").bias for method in SLOPE.methods}

@@ -14,6 +14,7 @@ from dustgas_app.survey.run import default_folder
 distributed = pytest.importorskip("distributed")
 
 
+@pytest.mark.slow
 def test_a_worker_killed_in_a_fit_loses_nothing(finished, tmp_path):
     options = {"threads_per_worker": 1, "dashboard_address": None, "memory_limit": 0}
     with (

@@ -48,6 +48,7 @@ def test_other_axes(table):
         survey(table, y="scatter")
 
 
+@pytest.mark.slow
 def test_the_page(moved, table, open_tab, tmp_path):  # noqa: F811
     folder = default_folder(moved)
     with driver.dustgas_serve(folder, folder=tmp_path) as url:
