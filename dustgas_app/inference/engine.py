@@ -47,7 +47,8 @@ def _needs_double(problem: Problem) -> bool:
     arrays = problem.arrays
     signal = 1 if problem.model.noise.logarithmic else np.abs(arrays.measured)
     extreme = np.abs(np.log10(arrays.width)).max() > 7  # its fourth power must fit in float32
-    return bool(extreme or np.linalg.norm(signal / arrays.width) > SINGLE_PRECISION_SNR)
+    precise = np.linalg.norm(signal / arrays.width) > SINGLE_PRECISION_SNR
+    return bool(extreme or precise or problem.model.has_bright_pixels)
 
 
 class Engine:

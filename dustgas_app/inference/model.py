@@ -53,6 +53,7 @@ class Model:
     calibration: calibration.InstrumentCalibration
     has_co: bool
     dust: DustProperties | None = None  # where the pixels' amplitude is Σ_d
+    has_bright_pixels: bool = False  # which must be followed precisely along a long ridge
 
     @property
     def follows_ridge(self) -> bool:

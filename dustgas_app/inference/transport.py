@@ -64,13 +64,14 @@ def linearise(
     shift = anchor.follow * (model.population.centre(params) - anchor.centre)[:, None]
     if model.calibration.long_ridge:
         # Far along it, bright pixels leave the tangent by many times their noise. They keep
-        # their distance from the centre in 1/T, and a Gauss-Newton step finds the rest.
+        # their distance from the centre in 1/T, and Gauss-Newton steps find the rest.
         extra = jnp.expm1((anchor.u[1] - anchor.centre[1]).clip(-1, 1)) * shift[1]
         is_T = jnp.arange(len(shift))[:, None] == 1
         shift = once(shift + is_T * extra * (1 + (extra + shift[1]) / 2))
         reading = read(model, anchor.weights, anchor, arrays)
-        terms = least_squares(model, params, shifted(shift), reading, arrays)
-        shift = once(shift + anchor.bend.forward(colour(terms, 0 * anchor.u)[0])[0])
+        for _ in range(3 if model.has_bright_pixels else 1):
+            terms = least_squares(model, params, shifted(shift), reading, arrays)
+            shift = once(shift + anchor.bend.forward(colour(terms, 0 * anchor.u)[0])[0])
     return shifted(shift)
 
 

@@ -1,6 +1,8 @@
+import numpy as np
 import pytest
 
 import dustgas_app as dg
+from benchmarks import laws
 
 CATALOGUE = "catalogues/dustpedia_phangs.ecsv"
 
@@ -27,3 +29,12 @@ def test_defaults_converge_near_the_least_squares_fits(shared, pattern, model):
     for name, allowance in ("T", 2.0), ("beta", 0.2):
         mean = fit.posterior[f"mu_{name}"]
         assert abs(mean.mean() - fit.chi2[name].median()) < 3 * mean.std() + allowance
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("snr", [5, 30, 300])
+@pytest.mark.parametrize("model", ["joint", "kelly2012"])
+def test_defaults_converge_on_faint_and_bright_simulations(model, snr):
+    data, truth = laws.LAWS[model](np.random.default_rng(snr), 128, snr)
+    found = dg.fit(data, model=model).summary().loc["rho_T_beta"]
+    assert found["converged"] and abs(found["mean"] - truth["rho_T_beta"]) < 3.5 * found["sd"]
