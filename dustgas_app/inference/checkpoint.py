@@ -33,7 +33,9 @@ def leaves_of(tree: Any) -> dict[str, Any]:
 
 def shaped_like(template: Any, leaves: dict[str, Any]) -> Any:
     """The inverse of `leaves_of`."""
-    return jax.tree.structure(template).unflatten(leaves[str(i)] for i in range(len(leaves)))
+    return jax.tree.unflatten(
+        jax.tree.structure(template), [leaves[str(i)] for i in range(len(leaves))]
+    )
 
 
 class Checkpoint:
@@ -52,7 +54,7 @@ class Checkpoint:
             return None
         tree: dict[str, Any] = {}
         try:
-            with np.lib.npyio.NpzFile(self.path) as saved:
+            with self.path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as saved:
                 if saved[MARK] != self._fingerprint:
                     return None
                 for key in saved:

@@ -28,7 +28,7 @@ class View:
         self._awake = False
         self._owed: dict[Callable[[], None], None] = {}
 
-    def follow(self, update: Callable[[], None], *names: str, source: Any = None) -> None:
+    def follow(self, update: Callable[[], Any], *names: str, source: Any = None) -> None:
         def changed(*_: Any) -> None:
             if self._awake:
                 update()
