@@ -140,6 +140,7 @@ def test_two_tabs_fit_at_once_and_stay_apart(open_tab, url, small):
     slow.wait_for_text(".status", "Press Fit")
 
 
+@pytest.mark.slow
 def test_every_tab_of_two_saved_fits(open_tab, url, small, small_fit, tmp_path):
     half = small.select(np.flatnonzero(small.mask)[::2])
     explorer = dg.Explorer(dg.fit(half))

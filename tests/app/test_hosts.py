@@ -7,6 +7,7 @@ import pytest
 from tests.app import driver
 
 
+@pytest.mark.slow
 def test_panel_serve(open_tab, maps, tmp_path):
     folder = maps[0].parent
     command = "-m", "panel", "serve", "dustgas_app/dashboard.py", "--address", "127.0.0.1"

@@ -31,7 +31,8 @@ def test_a_narrow_prior_and_a_fixed_calibration_hold(small):
 
 def test_a_tighter_calibration_narrows_the_intercept(small, small_fit):
     fit = dg.fit(small, calibration={"PACS": 0.01, "SPIRE": 0.01})
-    assert fit.posterior["intercept"].std() < 0.8 * small_fit.posterior["intercept"].std()
+    removed = np.sqrt(small_fit.posterior["intercept"].var() - fit.posterior["intercept"].var())
+    assert np.log10(1.08) / 2 < removed < np.log10(1.10)  # a blend of the two instruments' priors
     assert (fit.calibration_prior["high"] < 1.05).all()
 
 
