@@ -32,6 +32,10 @@ def _in_one_message(handler: Callable[[Any], None]) -> Callable[[Any], None]:
     """So that the browser repaints once for a gesture, and not once for each view."""
 
     def handle(event: Any) -> None:
+        # Panel delays widgets' changes, so a busy server could take a lasso before its new mode.
+        if (document := pn.state.curdoc) and document in pn.state._change_callbacks:
+            document.add_timeout_callback(lambda: handle(event), 20)
+            return
         with pn.io.unlocked():
             handler(event)
 

@@ -197,7 +197,7 @@ def open_fit(path: PathLike) -> Fit:
         with xr.open_datatree(path, engine="h5netcdf") as opened:
             written = opened.attrs["format_version"]
             if written <= FORMAT_VERSION:
-                tree = opened.load()
+                tree = opened.map_over_datasets(xr.Dataset.compute)  # `load` would skip `chi2/chi2`
                 return Fit(tree, storage.from_dataset(tree[storage.GROUP].to_dataset()))
     except (OSError, KeyError, ValueError, TypeError) as error:
         raise InputError(f"{path.name} is not a readable saved fit: {one_line(error)}") from None

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import h5py
@@ -19,8 +20,10 @@ def saved(small_fit, tmp_path_factory):
     return path
 
 
-def test_a_fit_comes_back_whole(small_fit, saved):
-    again = dg.open_fit(saved)
+def test_a_fit_comes_back_whole_and_outlives_its_file(small_fit, saved, tmp_path):
+    again = dg.open_fit(copy := Path(shutil.copy(saved, tmp_path)))
+    copy.unlink()
+    again.save(copy)
     xr.testing.assert_equal(again.tree, small_fit.tree)
     assert again.settings == small_fit.settings and again.verdict == small_fit.verdict
     assert again.data.grid.wcs.wcs.crval == pytest.approx(small_fit.data.grid.wcs.wcs.crval)
