@@ -12,13 +12,18 @@ import pandas as pd
 import dustgas_app as dg
 from benchmarks import laws, richer
 
+KELLY_SCALES = {"scale_range": (0.08, 1)}  # NUTS cannot enter the funnel below
 # Name: (simulation, settings). Noisy data keep the posterior within NUTS's reach.
 CASES = {
     "joint": (partial(laws.joint, pixels=24, snr=30), {}),
     "shetty2016": (partial(laws.shetty2016, pixels=24, snr=25), {"model": "shetty2016"}),
     "kelly2012": (
-        partial(laws.kelly2012, pixels=24, snr=30),
-        {"model": "kelly2012", "calibration": {"PACS": 0.05, "SPIRE": 0.05}},
+        partial(laws.kelly2012, pixels=24, snr=8),
+        {
+            "model": "kelly2012",
+            "calibration": {"PACS": 0.05, "SPIRE": 0.05},
+            "priors": KELLY_SCALES,
+        },
     ),
     "alone": (partial(laws.joint, pixels=3, snr=20), {}),
 }

@@ -68,31 +68,41 @@ def tuned_shetty(d):
 
 
 def least_ess(draws):
-    return min(float(arviz.ess(np.asarray(values))) for values in draws)
+    return min(float(arviz.ess(np.asarray(values))) for values in draws) if len(draws) else np.nan
 
 
-def run_nuts(model, start, keep, **options):
-    """Seconds for the fixed run, without compiling, and the draws that `keep` picks."""
+def run_nuts(model, start, keep, limit=np.inf, **options):
+    """Seconds for the fixed run, without compiling, and the draws that `keep` picks.
+
+    A run that passes `limit` seconds is abandoned, and gives no draws.
+    """
     with jax.enable_x64(True):
         start = jax.tree.map(jnp.asarray, start)
         kernel = NUTS(model, init_strategy=init_to_value(values=start), **options)
         first = kernel.init(jax.random.PRNGKey(0), WARMUP)
 
-        def step(state, _):
+        def step(state):
             state = kernel.sample(state, (), {})
-            return state, keep(kernel.postprocess_fn((), {})(state.z))
+            return state, jnp.stack(keep(kernel.postprocess_fn((), {})(state.z)))
 
-        whole = jax.jit(lambda state: jax.lax.scan(step, state, length=WARMUP + DRAWS)[1])
-        compiled = whole.lower(first).compile()
+        compiled = jax.jit(step).lower(first).compile()
 
     def chain(seed):
         with jax.enable_x64(True):
-            return np.array(compiled(first._replace(rng_key=jax.random.PRNGKey(seed))))[:, WARMUP:]
+            state, draws = first._replace(rng_key=jax.random.PRNGKey(seed)), []
+            while len(draws) < WARMUP + DRAWS and time.perf_counter() - begun < limit:
+                state, draw = compiled(state)
+                draws.append(np.asarray(draw))
+            return draws
 
     begun = time.perf_counter()
     with ThreadPoolExecutor(2) as pool:
-        draws = np.stack(list(pool.map(chain, [1, 2])), axis=1)
-    return time.perf_counter() - begun, draws
+        chains = list(pool.map(chain, [1, 2]))
+    seconds, done = time.perf_counter() - begun, min(map(len, chains))
+    if done < WARMUP + DRAWS:
+        print(f"abandoned after {done} of {WARMUP + DRAWS} iterations")
+        return seconds, []
+    return seconds, np.transpose(chains, (2, 0, 1))[..., WARMUP:]
 
 
 def shetty_start(data):
@@ -113,7 +123,7 @@ def tuned_nuts(data):
     )
 
 
-def stock_nuts(data, model):
+def stock_nuts(data, model, limit):
     """The package's own model, as `sampler="nuts"` runs it."""
     from dustgas_app.inference.chi2 import minimise
     from dustgas_app.inference.photometry import choose_photometry
@@ -126,6 +136,7 @@ def stock_nuts(data, model):
         lambda: problem.model(jax.tree.map(jnp.asarray, problem.arrays)),
         problem.start | {"u": problem.start_pixels.T},
         lambda sites: [sites[f"record/{name}"] for name in POPULATION[2:7]],
+        limit,
     )
 
 

@@ -43,7 +43,7 @@ def theirs(name, run):
     return show(name, seconds, baselines.least_ess(draws))
 
 
-def shetty():
+def shetty(_):
     galaxies = [dg.simulate("lmc", seed=seed, colour_correction=False) for seed in (11, 12, 13)]
     seconds, rate = ours("shetty2016, 1,584 pixels", galaxies, **SHETTY)
     for name in "lmc", "demo":
@@ -53,15 +53,17 @@ def shetty():
     print(f"  shetty2016 gives {rate / slow[1]:.0f} times its ESS/s")
 
 
-def kelly():
+def kelly(patience):
     for snr in 5, 30:
         tables = [laws.kelly2012(np.random.default_rng(s), 1000, snr)[0] for s in (11, 12, 13)]
         seconds, _ = ours(f"kelly2012, S/N {snr}", tables, model="kelly2012")
-        slow = theirs("stock NUTS", baselines.stock_nuts(tables[0], "kelly2012"))
-        print(f"  kelly2012 takes 1/{slow[0] / seconds:.1f} of its time")
+        slow = theirs(
+            "stock NUTS", baselines.stock_nuts(tables[0], "kelly2012", patience * seconds)
+        )
+        print(f"  kelly2012 takes at most 1/{slow[0] / seconds:.1f} of its time")
 
 
-def stan():
+def stan(_):
     """On 75 pixels, since 1,584 would take it hours to converge."""
     data = dg.simulate("dataset-a", seed=11, colour_correction=False)
     _, rate = ours("shetty2016, 75 pixels", [data], **SHETTY)
@@ -77,8 +79,12 @@ def main():
     parts = {part.__name__: part for part in (shetty, kelly, stan)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="+", choices=parts)
-    for name in parser.parse_args().parts:
-        parts[name]()
+    parser.add_argument(
+        "--patience", type=float, default=np.inf, help="stop Kelly's NUTS at this many times ours"
+    )
+    args = parser.parse_args()
+    for name in args.parts:
+        parts[name](args.patience)
 
 
 if __name__ == "__main__":

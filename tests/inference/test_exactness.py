@@ -29,7 +29,7 @@ def nuts():
     def fit(name):
         if name not in fits:
             data, settings = case(name)
-            fits[name] = dg.fit(data, sampler="nuts", ess=150, **settings)
+            fits[name] = dg.fit(data, sampler="nuts", ess=150, max_sweeps=5000, **settings)
         assert fits[name].converged
         return fits[name]
 
