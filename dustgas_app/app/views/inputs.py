@@ -186,7 +186,9 @@ class InputsTab(View):
         evidence = "; ".join(f"{fact} from {source}" for fact, source in info.evidence.items())
         title = escape(Path(file).name)
         label = theme.html(
-            f'<div class="line" title="{title}: {escape(evidence)}">{title}</div>', "clip"
+            f'<div class="line" title="{title}: {escape(evidence)}">{title}</div>',
+            "clip",
+            styles={"flex": "1 1 0", "min-width": "0"},
         )
         return theme.row(
             label,
