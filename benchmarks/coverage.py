@@ -29,12 +29,15 @@ def scores(fit, truth):
     )
 
 
-def study(simulate, runs, *, first_seed=0, **settings):
+def study(simulate, runs, **settings):
     """The mean of `scores` over the runs. Fits that do not converge count too."""
     tables = []
-    for seed in range(first_seed, first_seed + runs):
+    for seed in range(runs):
         data, truth = simulate(np.random.default_rng(seed))
-        tables.append(scores(dg.fit(data, seed=seed, **settings), truth))
+        fit = dg.fit(data, seed=seed, max_sweeps=10_000, **settings)
+        tables.append(scores(fit, truth))
+        if not fit.converged:
+            print(f"seed {seed}: {fit.verdict}", flush=True)
     return pd.concat(tables).groupby(level=0, sort=False).mean()
 
 

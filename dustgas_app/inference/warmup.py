@@ -88,7 +88,7 @@ def approach(engine: Engine, rng: np.random.Generator, watch: Watch) -> tuple[St
 
 def _root(matrix: np.ndarray) -> np.ndarray:
     values, vectors = np.linalg.eigh(matrix)
-    return (vectors * np.sqrt(values)) @ vectors.T
+    return (vectors * np.sqrt(values.clip(1e-12 * values.max()))) @ vectors.T
 
 
 def adapted_metric(metric: np.ndarray, z: np.ndarray, gradient: np.ndarray) -> np.ndarray:
