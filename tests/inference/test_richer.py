@@ -13,7 +13,7 @@ from dustgas_app.cli import main
 @pytest.mark.parametrize("name", ["broken", "two-temperature", "opaque", "mixture"])
 def test_it_recovers_its_truth_and_is_saved_whole(name, tmp_path):
     data, truth = richer.simulate(name, np.random.default_rng(0), 128)
-    dg.fit(data, **richer.SETTINGS[name]).save(tmp_path / "fit.nc")
+    dg.fit(data, max_sweeps=8000, **richer.SETTINGS[name]).save(tmp_path / "fit.nc")
     fit = dg.open_fit(tmp_path / "fit.nc")
     table = fit.summary().loc[list(truth)]
     assert fit.converged and (abs(table["mean"] - list(truth.values())) < 3.5 * table["sd"]).all()
