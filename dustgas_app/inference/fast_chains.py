@@ -3,6 +3,7 @@
 import json
 import math
 from concurrent.futures import Executor, wait
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from dustgas_app.inference.store import DrawStore
 from dustgas_app.inference.watch import Watch
 
 TARGET_ACCEPTANCE = 0.85
+STALLED_STEP = 0.2  # a sign that the brightest pixels are not being followed closely enough
 MAX_STEP, MAX_LEAPFROGS = 0.8, 24
 
 
@@ -25,11 +27,9 @@ class FastChains:
     def __init__(
         self, problem: Problem, settings: FitSettings, pool: Executor, watch: Watch
     ) -> None:
-        self.engine, self.pool, self.watch = Engine(problem), pool, watch
-        while wait([self.engine.program], timeout=0.1).not_done:
-            watch(stage="Compiling")
+        self.problem, self.pool, self.watch = problem, pool, watch
+        self._compile(precise=False)
         self.rng = np.random.default_rng(settings.seed)
-        self.step = 0.7
         model = problem.model
         # Past a quarter turn, so that successive draws are anticorrelated.
         # That raises the bulk ESS but not the tails', which R-hat waits for in a short run.
@@ -38,12 +38,24 @@ class FastChains:
         if not problem.arrays.live.all():
             self.pixel_steps += 3  # only these moves keep the other pixels up with the population
 
-    def warm_up(self) -> None:
+    def _compile(self, *, precise: bool) -> None:
+        model = replace(self.problem.model, has_bright_pixels=precise)
+        self.engine = Engine(replace(self.problem, model=model))
+        while wait([self.engine.program], timeout=0.1).not_done:
+            self.watch(stage="Compiling")
+
+    def _find_bulk(self) -> None:
         state, self.tuning = warmup.approach(self.engine, self.rng, self.watch)
         self.on_device = self.engine.to_device(self.tuning)
-        self.states = [state] * CHAINS
+        self.states, self.step = [state] * CHAINS, 0.7
         self._scatter()
         self._tune_step(rounds=3)
+
+    def warm_up(self) -> None:
+        self._find_bulk()
+        if self.step < STALLED_STEP and self.engine.model.calibration.long_ridge:
+            self._compile(precise=True)
+            self._find_bulk()
         # These are far from Gaussian, so their shape is learnt by running.
         if self.engine.arrays.live.sum() <= 512 or self.engine.model.is_awkward:
             for length in (60, 150):
@@ -51,9 +63,14 @@ class FastChains:
 
     def state(self) -> dict[str, Any]:
         scalars = [self.step, self.duration, self.pixel_steps, self.rng.bit_generator.state]
-        return {"scalars": json.dumps(scalars), "arrays": leaves_of((self.states, self.tuning))}
+        return {
+            "scalars": json.dumps(scalars),
+            "arrays": leaves_of((self.states, self.tuning)),
+            "precise": self.engine.model.has_bright_pixels,
+        }
 
     def restore(self, state: dict[str, Any]) -> None:
+        self._compile(precise=bool(state["precise"]))
         scalars = json.loads(state["scalars"].item())
         self.step, self.duration, self.pixel_steps, self.rng.bit_generator.state = scalars
         template = [self.engine.start] * CHAINS, self.engine.start_tuning

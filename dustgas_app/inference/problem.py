@@ -1,6 +1,6 @@
 """A model together with its numbers, ready for either sampler."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from dustgas_app.inference.photometry import Photometry
 from dustgas_app.inference.settings import FitSettings
 
 LEAST_POPULATION = 10  # pixels
-BRIGHT = 3000  # S/N of one measurement
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -95,9 +94,8 @@ def build_problem(photometry: Photometry, minima: Minima, settings: FitSettings)
     rough = rough_pixels(photometry, minima, settings)
     start = model.population.start(rough, arrays.priors) | model.noise.start()
     start |= {name: np.exp(arrays.priors[f"ln_{name}"][0]) for name in model.shape.shared}
-    bright = bool(np.nanmax(photometry.flux / photometry.error) > BRIGHT)
     return Problem(
-        model=replace(model, has_bright_pixels=model.calibration.long_ridge and bright),
+        model=model,
         arrays=arrays,
         start=start | {"calibration_errors": rough_calibration(photometry, minima, arrays.loading)},
         start_pixels=np.stack([rough[axis] for axis in model.population.axes]),
