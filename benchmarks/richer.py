@@ -69,8 +69,8 @@ def simulate(name, rng, pixels, snr=100):
         flux = two_temperature(*dust, 11.0, 3.0)
         truth |= {"cold_T": 11.0, "cold_ratio": 3.0}
     elif name == "opaque":
-        flux = opaque(*dust, 0.003)
-        truth |= {"filling": 0.003}
+        flux = opaque(*dust, 0.01)
+        truth |= {"filling": 0.01}
     else:
         flux = laws.flux_of(*dust)
         many = curved_pixels(np.random.default_rng(0), 10**6)[1:3]

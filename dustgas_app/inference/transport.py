@@ -68,6 +68,7 @@ def linearise(
         extra = jnp.expm1((anchor.u[1] - anchor.centre[1]).clip(-1, 1)) * shift[1]
         is_T = jnp.arange(len(shift))[:, None] == 1
         shift = once(shift + is_T * extra * (1 + (extra + shift[1]) / 2))
+    if model.calibration.long_ridge or model.shape.saturates:
         reading = read(model, anchor.weights, anchor, arrays)
         for _ in range(3 if model.has_bright_pixels else 1):
             terms = least_squares(model, params, shifted(shift), reading, arrays)

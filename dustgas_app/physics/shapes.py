@@ -24,6 +24,7 @@ class Shape:
     own: ClassVar[tuple[str, ...]] = ()  # fitted in each pixel
     shared: ClassVar[tuple[str, ...]] = ()  # positive, with one value for the whole map
     note: ClassVar[str] = ""
+    saturates: ClassVar[bool] = False  # whether bright pixels differ in shape from faint ones
 
     def ln_flux(self, photometer: Photometer, *point: Array) -> Array:
         """ln of the quoted flux in MJy/sr, shape (band, pixel), from arrays of shape (pixel,)."""
@@ -99,6 +100,7 @@ class FiniteDepth(Shape):
     """f B_ν (1 − e^−τ), with τ = κ_ν Σ_d / f, for dust that fills a share f of the beam."""
 
     shared = ("filling",)
+    saturates = True
     note = "The filling factor is shared by the whole map, and S_IR is before self-absorption."
 
     def ln_flux(self, photometer: Photometer, *point: Array) -> Array:
