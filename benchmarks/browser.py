@@ -99,7 +99,7 @@ def serve_link_selections(path: str, port: int) -> None:
 
 
 def measure(browser: object, pixels: int, repeats: int, folder: Path) -> dict[str, float]:
-    fit = dg.fit(dg.simulate("demo", pixels=pixels), max_sweeps=200)
+    fit = dg.fit(dg.simulate("demo", pixels=pixels), max_sweeps=60)
     fit.save(path := folder / f"{pixels}.nc")
     times = {}
     with driver.dustgas_serve(path, folder=folder) as url:
@@ -117,36 +117,15 @@ def measure(browser: object, pixels: int, repeats: int, folder: Path) -> dict[st
     return medians | {"speed-up": medians["link_selections"] / medians["lasso"]}
 
 
-def crowd(browser: object, count: int, repeats: int, folder: Path) -> None:
-    """One tab's clicks, alone and then while every other tab has asked for a fit."""
-    fit = dg.fit(dg.simulate("demo"))
-    fit.save(path := folder / "crowd.nc")
-    with driver.dustgas_serve(path, folder=folder) as url:
-        first = driver.Tab(browser, url)
-        first.settle("sky", "sed")
-        alone = np.median(click_times(first, fit, repeats))
-        others = [driver.Tab(browser, url, size=(1000, 640)) for _ in range(count - 1)]
-        for tab in others:
-            tab.fit()
-        busy = np.median(click_times(first, fit, repeats))
-        waiting = sum("Queued" in tab.text(".status") for tab in others)
-        print(f"Click to SED: {alone:.2f} s alone, {busy:.2f} s among {count} tabs")
-        print(f"{waiting} were still queued; errors: {sum(len(tab.errors) for tab in others)}")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--pixels", type=int, nargs="+", default=[1600, 20_000, 100_000])
     parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--tabs", type=int, help="instead, time a click among this many tabs")
     parser.add_argument("--baseline", help=argparse.SUPPRESS)
     parser.add_argument("--port", type=int, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.baseline:
         return serve_link_selections(args.baseline, args.port)
-    if args.tabs:
-        with TemporaryDirectory() as folder, driver.chromium() as browser:
-            return crowd(browser, args.tabs, args.repeats, Path(folder))
     if find_spec("shapely") is None:
         sys.exit("link_selections needs shapely: run this with `uv run --with shapely`")
     with TemporaryDirectory() as folder, driver.chromium() as browser:
