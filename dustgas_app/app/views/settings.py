@@ -68,6 +68,7 @@ class SettingsForm(View):
                 self.state.guarded(lambda: self.state.configure(**write(event.new)))()
                 self._read()
 
+        widget.value = read(self.state.settings)  # once on the page, a blank would show as NaN
         self._readers[widget] = read
         widget.param.watch(changed, "value")
         return widget
