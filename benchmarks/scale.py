@@ -23,14 +23,18 @@ def timed(function, *arguments, **keywords):
 
 
 def one_size(pixels):
+    import jax
+
     data = dg.simulate("demo", pixels=pixels, seed=11)
     _, compiling = timed(dg.precompile, data)
     fit, seconds = timed(dg.fit, data)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     peak /= 2**30 if sys.platform == "darwin" else 2**20
+    slope = fit.posterior["slope"]
     print(
-        f"{pixels:,} pixels: {seconds:.1f} s after {compiling:.0f} s to compile, "
-        f"{fit.posterior.sizes['draw']} sweeps, {peak:.2f} GiB, converged {fit.converged}"
+        f"{pixels:,} pixels on {jax.devices()[0].device_kind}: {seconds:.1f} s after {compiling:.0f} s to compile, "
+        f"{fit.posterior.sizes['draw']} sweeps, {peak:.2f} GiB, converged {fit.converged}, "
+        f"slope {slope.mean():.4f} ± {slope.std():.4f}"
     )
 
 

@@ -68,6 +68,7 @@ class Engine:
             anchor=make_anchor(self.model, self.start_params, self.start.u, 0, self.arrays),
             ridge=np.zeros((errors, bands)),
             ridge_origin=np.zeros(bands),
+            ridge_lead=np.zeros(()),
             metric=np.eye(len(z)) * 0.1 / math.sqrt(self.arrays.live.sum()),
         )
         self.program = self._compile()
@@ -107,7 +108,8 @@ class Engine:
         model, double = self.model, self.double
 
         def build() -> Any:
-            with jax.enable_x64(double):
+            # A GPU would otherwise round the factors of each matrix product to three digits.
+            with jax.enable_x64(double), jax.default_matmul_precision("highest"):
                 return run_sweeps.lower(model, *shapes).compile()
 
         key = (model, structure, *leaves)

@@ -51,15 +51,25 @@ class FastChains:
         self._scatter()
         self._tune_step(rounds=3)
 
+    def _rescue(self) -> bool:
+        """Start again with a more precise map, if the step has stalled for want of one."""
+        model = self.engine.model
+        stalled = self.step < STALLED_STEP and model.calibration.long_ridge
+        if not stalled or model.has_bright_pixels:
+            return False
+        self._compile(precise=True)
+        self.warm_up()
+        return True
+
     def warm_up(self) -> None:
         self._find_bulk()
-        if self.step < STALLED_STEP and self.engine.model.calibration.long_ridge:
-            self._compile(precise=True)
-            self._find_bulk()
+        if self._rescue():
+            return
         # These are far from Gaussian, so their shape is learnt by running.
         if self.engine.arrays.live.sum() <= 512 or self.engine.model.is_awkward:
             for length in (60, 150):
-                self.retune(self._trial(length), lengthen=False)
+                self._learn(self._trial(length))
+            self._rescue()
 
     def state(self) -> dict[str, Any]:
         scalars = [self.step, self.duration, self.pixel_steps, self.rng.bit_generator.state]
@@ -161,15 +171,18 @@ class FastChains:
         kept = np.stack([outcome.kept[: wanted.sum(), :, : engine.count] for outcome in outcomes])
         store.add(sweeps.record | {"z": sweeps.z, "gradient": sweeps.gradient}, stats, kept)
 
-    def retune(self, store: DrawStore, *, lengthen: bool = True) -> bool:
-        """Learn from a run that mixed slowly. True means that its draws are now warm-up."""
+    def _learn(self, store: DrawStore) -> None:
         draws = store.draws()
         record = draws.record
         metric = warmup.adapted_metric(self.tuning.metric, record["z"], record["gradient"])
         self.tuning = self.tuning._replace(metric=metric)
         self._move_anchor(draws)
-        if lengthen:
-            self.pixel_steps += 1
-            self.duration *= 1.3
         self._tune_step(rounds=3)
+
+    def retune(self, store: DrawStore) -> bool:
+        """Learn from a run that mixed slowly. True means that its draws are now warm-up."""
+        self.pixel_steps += 1
+        self.duration *= 1.3
+        self._learn(store)
+        self._rescue()
         return True

@@ -19,7 +19,7 @@ from dustgas_app.inference.parameters import from_vector
 from dustgas_app.inference.pixel_moves import choose, move_pixels
 from dustgas_app.inference.transport import least_squares, linearise, read
 from dustgas_app.inference.xla import once
-from dustgas_app.physics.sed import Array
+from dustgas_app.physics.sed import Array, namespace
 
 MAX_SWEEPS = 256  # in one call
 
@@ -30,6 +30,7 @@ class Tuning(NamedTuple):
     anchor: Anchor
     ridge: Array  # (calibration error, band): see `shared_parameters`
     ridge_origin: Array  # (band,)
+    ridge_lead: Array  # see `mean_sed`
     metric: Array  # (z, z): z = metric @ whitened
 
 
@@ -74,9 +75,14 @@ def kept_slots(size: int) -> int:
     return max(1, min(64, 2**17 // size))
 
 
-def mean_sed(model: Model, params: Params, arrays: Arrays) -> Array:
-    """ln flux of the population's centre, shape (band,)."""
-    pixel = model.dust_pixels(model.population.centre(params)[:, None], arrays)
+def mean_sed(model: Model, params: Params, lead: Array, arrays: Arrays) -> Array:
+    """ln flux, shape (band,), at the population's centre with `lead` added to its 1/T."""
+    centre = model.population.centre(params)
+    if model.calibration.long_ridge:
+        xp = namespace(centre)
+        cooling = xp.log(xp.maximum(1 + lead * xp.exp(centre[1]), 0.1))
+        centre = centre - cooling * (xp.arange(len(centre)) == 1)
+    pixel = model.dust_pixels(centre[:, None], arrays)
     return model.ln_dust(params, pixel, arrays.photometer)[:, 0]
 
 
@@ -92,7 +98,8 @@ def shared_parameters(
     params, ln_prior = from_vector(model.sample_source, z[:split], arrays)
     errors = z[split:]
     if model.follows_ridge:
-        errors -= tuning.ridge @ (mean_sed(model, params, arrays) - tuning.ridge_origin)
+        sed = mean_sed(model, params, tuning.ridge_lead, arrays)
+        errors -= tuning.ridge @ (sed - tuning.ridge_origin)
     calibration, ln_calibration = from_vector(model.sample_calibration, errors, arrays)
     return params | calibration, ln_prior + ln_calibration
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from dustgas_app.errors import InputError
-from dustgas_app.inference.chi2 import GOOD, Minima
+from dustgas_app.inference.chi2 import Minima
 from dustgas_app.inference.model import Arrays, Model, build_model
 from dustgas_app.inference.noise import Params
 from dustgas_app.inference.photometry import Photometry
 from dustgas_app.inference.settings import FitSettings
+from dustgas_app.inference.start import rough_start
 
 LEAST_POPULATION = 10  # pixels
 
@@ -91,51 +92,13 @@ def specify(photometry: Photometry, settings: FitSettings) -> tuple[Model, Array
 
 def build_problem(photometry: Photometry, minima: Minima, settings: FitSettings) -> Problem:
     model, arrays, notes = specify(photometry, settings)
-    rough = rough_pixels(photometry, minima, settings)
+    rough, errors = rough_start(model, arrays, photometry, minima, settings)
     start = model.population.start(rough, arrays.priors) | model.noise.start()
     start |= {name: np.exp(arrays.priors[f"ln_{name}"][0]) for name in model.shape.shared}
     return Problem(
         model=model,
         arrays=arrays,
-        start=start | {"calibration_errors": rough_calibration(photometry, minima, arrays.loading)},
+        start=start | {"calibration_errors": errors},
         start_pixels=np.stack([rough[axis] for axis in model.population.axes]),
         notes=tuple(notes),
     )
-
-
-def rough_calibration(photometry: Photometry, minima: Minima, loading: np.ndarray) -> np.ndarray:
-    """The calibration errors that account for each band's typical χ² residual."""
-    log_s_ir, ln_T, beta = minima.point
-    fitted = np.exp(photometry.photometer.ln_flux(log_s_ir, np.exp(ln_T), beta))
-    clear = (fitted > 3 * photometry.error) & (minima.flag == GOOD)
-    ratio = np.ma.median(np.ma.array(photometry.flux / fitted, mask=~clear), axis=1)
-    doubt = np.diag(0.3**2 / (1 + clear.sum(axis=1)))
-    residual = np.log(ratio.filled(1).clip(0.2, 5))
-    return loading.T @ np.linalg.solve(loading @ loading.T + doubt, residual)
-
-
-def rough_pixels(photometry: Photometry, minima: Minima, settings: FitSettings) -> Params:
-    """Starting values for every possible axis: χ² fits, drawn toward the typical SED."""
-    good = minima.flag == GOOD
-    typical = np.median(minima.point[1:, good], axis=1) if good.any() else np.array([3.0, 1.8])
-    shape = np.tile(typical[:, None], len(good))
-    spread = np.diag([0.2, 0.3]) ** 2
-    offset = minima.point[1:, good].T - typical
-    pull = np.linalg.solve(spread + minima.covariance[good, 1:, 1:], offset[..., None])
-    shape[:, good] += spread @ pull[..., 0].T
-    if settings.fixed_beta is not None:
-        shape[1] = settings.fixed_beta
-    T, beta = np.exp(shape[0]), shape[1]
-
-    template = np.exp(photometry.photometer.ln_flux(0.0, T, beta)) / photometry.error
-    signal = photometry.flux / photometry.error
-    norm = np.sqrt(np.nansum(template**2, axis=0))
-    log_s_ir = np.log10(np.maximum(np.nansum(template * signal, axis=0) / norm, 0.7) / norm)
-    pixels = {"log_s_ir": log_s_ir, "ln_T": shape[0], "T": T, "beta": beta}
-    pixels["beta_change"] = np.zeros_like(T)
-    pixels["log_sigma_dust"] = log_s_ir - settings.dust.log_emissivity(T, beta)
-    if photometry.co is not None and photometry.co_error is not None:
-        log_co = np.log10(np.maximum(photometry.co, 0.7 * photometry.co_error))
-        guess = log_s_ir + np.nanmedian(log_co - log_s_ir)
-        pixels["log_co"] = np.where(np.isfinite(log_co), log_co, guess)
-    return pixels

@@ -31,10 +31,15 @@ def _with_ridge(engine: Engine) -> Tuning:
     ridge_variance = np.sum((np.linalg.pinv(sensitivity.T)[1] @ loading) ** 2)
     follow = ridge_variance / (ridge_variance + 0.2**2 / engine.arrays.live.sum())
     damped = loading @ loading.T + 0.003**2 * np.eye(len(loading))
+    # The brightest pixels decide which way the ridge bends.
+    anchor = tuning.anchor
+    weight = engine.arrays.live * np.median(anchor.signal / anchor.sd, axis=0) ** 2
+    lead = np.average(np.exp(-anchor.u[1]), weights=weight) - np.exp(-anchor.centre[1])
     return tuning._replace(
-        anchor=tuning.anchor._replace(follow=follow),
+        anchor=anchor._replace(follow=follow),
         ridge=follow * np.linalg.solve(damped, loading).T,
-        ridge_origin=mean_sed(engine.model, engine.start_params, engine.arrays),
+        ridge_origin=mean_sed(engine.model, engine.start_params, lead, engine.arrays),
+        ridge_lead=np.asarray(lead),
     )
 
 
@@ -49,6 +54,7 @@ def approach(engine: Engine, rng: np.random.Generator, watch: Watch) -> tuple[St
     state, tuning = engine.start, _with_ridge(engine)
     size = len(state.z)
     reach = np.array([[REACH.get(axis, 2.0)] for axis in engine.model.population.axes])
+    stride = 0.5 if engine.model.calibration.long_ridge else 2  # flat tails invite a leap
     on_device = engine.to_device(tuning)
     for done in range(MAX_ROUNDS):
         watch(stage="Warming up", fraction=0.15 * (1 - 0.7**done))
@@ -79,7 +85,7 @@ def approach(engine: Engine, rng: np.random.Generator, watch: Watch) -> tuple[St
         on_device = on_device._replace(metric=engine.to_device(metric))
         if newton @ newton < 4 * size and np.abs(np.log(change)).max() < np.log(2.5):
             break
-        newton /= max(1, np.abs(metric @ newton).max() / 2)
+        newton /= max(1, np.abs(metric @ newton).max() / stride)
         lengths = [1, 0.4, 0.15, 0.05]
         search = engine.moves(4, momentum=newton, step=lengths, leapfrogs=1, threshold=0, seed=seed)
         state = engine.run(state, search, on_device).state
