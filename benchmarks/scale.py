@@ -32,7 +32,8 @@ def one_size(pixels):
     peak /= 2**30 if sys.platform == "darwin" else 2**20
     slope = fit.posterior["slope"]
     print(
-        f"{pixels:,} pixels on {jax.devices()[0].device_kind}: {seconds:.1f} s after {compiling:.0f} s to compile, "
+        f"{pixels:,} pixels on {jax.devices()[0].device_kind}: "
+        f"{seconds:.1f} s after {compiling:.0f} s to compile, "
         f"{fit.posterior.sizes['draw']} sweeps, {peak:.2f} GiB, converged {fit.converged}, "
         f"slope {slope.mean():.4f} ± {slope.std():.4f}"
     )

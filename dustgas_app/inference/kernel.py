@@ -160,14 +160,15 @@ def run_sweeps(model: Model, state: State, moves: Moves, tuning: Tuning, arrays:
         gain = new_value - value + (momentum @ momentum - new_momentum @ new_momentum) / 2
         z, u, params = choose(gain > moves.threshold[index], (new_z, *moved), (z, u, params))
 
-        seen = Sweeps(z, gain, gradient, end_gradient, model.record(params | mixing, u, arrays))
+        record, recorded_u = model.record(params | mixing, u, arrays)
+        seen = Sweeps(z, gain, gradient, end_gradient, record)
         sweeps = jax.tree.map(lambda every, one: every.at[index].set(one), sweeps, seen)
-        kept = kept.at[moves.slot[index]].set(u, mode="drop")
+        kept = kept.at[moves.slot[index]].set(recorded_u, mode="drop")
         return Outcome(State(z, u, mixing), sweeps, kept, mode), params
 
     z, u, mixing = state
     params, _ = shared_parameters(model, z, tuning, arrays)
-    one = Sweeps(z, z[0], z, z, model.record(params | mixing, u, arrays))
+    one = Sweeps(z, z[0], z, z, model.record(params | mixing, u, arrays)[0])
     sweeps = jax.tree.map(lambda x: jnp.broadcast_to(x, (MAX_SWEEPS, *x.shape)), one)
     kept = jnp.zeros((kept_slots(u.shape[1]), *u.shape), u.dtype)
     return lax.fori_loop(0, moves.count, sweep, (Outcome(state, sweeps, kept, u), params))[0]

@@ -51,7 +51,8 @@ class MixturePopulation(Population):
         """The components start as slices in T."""
         start = super().start(pixels, priors)
         u = np.stack([pixels[axis] for axis in self.axes])
-        whitened = np.linalg.solve(start["correlation"], ((u.T - start["mean"]) / start["scale"]).T)
+        factor = start["scale"][:, None] * self._reordered(start["correlation"])
+        whitened = np.linalg.solve(factor, u - start["mean"][:, None])
         groups = np.array_split(whitened.clip(-3, 3).T[u[1].argsort()], self.count)
         rows, columns = np.tril_indices(len(u))
         entries = []
@@ -64,6 +65,11 @@ class MixturePopulation(Population):
             "component_separation_contrast": contrasts @ [group.mean(axis=0) for group in groups],
             "component_shape_contrast": contrasts @ entries / 2,
         }
+
+    def mapped(self, params: Params, matrix: Array, shift: Array) -> Params:
+        parts = super().mapped({n: params[f"component_{n}"] for n in GAUSSIAN}, matrix, shift)
+        overall = super().mapped(params, matrix, shift)
+        return overall | {f"component_{name}": value for name, value in parts.items()}
 
     def components(self, params: Params) -> tuple[Array, Array, Array]:
         return params["component_weight"], params["component_mean"], params["component_factor"]

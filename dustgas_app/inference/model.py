@@ -9,6 +9,7 @@ import numpyro
 import numpyro.distributions as dist
 
 from dustgas_app.inference import calibration, noise, populations
+from dustgas_app.inference.cut import Cut
 from dustgas_app.inference.mixture import MixturePopulation
 from dustgas_app.inference.noise import Params
 from dustgas_app.inference.settings import FitSettings
@@ -34,6 +35,7 @@ class Arrays(NamedTuple):
     loading: Array  # (band, calibration error)
     priors: Params
     fixed_beta: Array
+    cut: Cut | None = None
 
 
 class Hidden(NamedTuple):
@@ -71,6 +73,8 @@ class Model:
         params = self.population.sample_parameters(arrays.priors)
         for name in self.shape.shared:
             params[name] = numpyro.sample(name, dist.LogNormal(*arrays.priors[f"ln_{name}"]))
+        if arrays.cut is not None:
+            params["cut_error"] = numpyro.sample("cut_error", dist.Normal())
         return params | self.noise.sample_parameters(arrays.priors)
 
     def sample_mixing(self, arrays: Arrays) -> Params:
@@ -89,7 +93,9 @@ class Model:
         sd = jnp.sqrt(variance)
         ln_density = self.noise.standard_distribution(params).log_prob(residual / sd) - jnp.log(sd)
         numpyro.factor("photometry", (arrays.present * ln_density).sum())
-        for name, value in self.record(params, u, arrays).items():
+        record, u = self.record(params, u, arrays)
+        numpyro.deterministic("pixels", u)
+        for name, value in record.items():
             numpyro.deterministic(f"record/{name}", value)
 
     def dust_pixels(self, u: Array, arrays: Arrays) -> Params:
@@ -150,10 +156,16 @@ class Model:
         population = self.population.ln_density(params, hidden.population, u)
         return population + sum_rows(arrays.present * rows)
 
-    def record(self, params: Params, u: Array, arrays: Arrays) -> Params:
-        """What is kept of the shared parameters at each draw."""
+    def record(self, params: Params, u: Array, arrays: Arrays) -> tuple[Params, Array]:
+        """What is kept of the shared parameters and of the pixels at each draw."""
+        if (cut := arrays.cut) is not None:
+            error = params["cut_error"]
+            matrix, shift = jnp.eye(len(u)) + error * cut.stretch, error * cut.shift
+            u = matrix @ u + shift[:, None]
+            params = params | self.population.mapped(params, matrix, shift)
+            params["ln_calibration"] += error * cut.ln_calibration
         pixels = self.pixels(params, u, arrays)
-        return params | self.population.report(params, pixels, arrays.live)
+        return params | self.population.report(params, pixels, arrays.live), u
 
 
 def build_model(settings: FitSettings, *, has_co: bool, hierarchical: bool) -> Model:

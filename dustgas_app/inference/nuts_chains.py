@@ -63,7 +63,7 @@ class NutsChains:
         sites, stats = self._iterate()
         prefix = "record/"
         record = {n.removeprefix(prefix): v for n, v in sites.items() if n.startswith(prefix)}
-        store.add(record, stats, sites["u"].swapaxes(-1, -2))
+        store.add(record, stats, sites["pixels"])
 
     def retune(self, store: DrawStore) -> bool:
         return False

@@ -41,7 +41,20 @@ class Population:
         mean = numpyro.sample("mean", dist.Normal(*_stack(priors, "mean_", self.axes)))
         scale = numpyro.sample("scale", dist.HalfNormal(_stack(priors, "sd_", self.axes)))
         correlation = numpyro.sample("correlation", dist.LKJCholesky(len(self.axes), priors["lkj"]))
-        return gaussian_parameters(mean, scale[:, None] * correlation)
+        return gaussian_parameters(mean, scale[:, None] * self._reordered(correlation))
+
+    def _reordered(self, correlation: Array) -> Array:
+        """Reverses the CO row of a Cholesky factor, up to its diagonal. LKJ's law is unchanged.
+
+        NumPyro builds each entry as a share of what the earlier ones leave. If S_IR came first,
+        a tight line would leave next to nothing, and the others would lie in a funnel.
+        """
+        if self.axes[-1] != "log_co":
+            return correlation
+        size = len(self.axes)
+        order = np.arange(size**2).reshape(size, size)
+        order[-1, :-1] = order[-1, -2::-1]
+        return correlation.ravel()[order]
 
     def start(self, pixels: dict[str, np.ndarray], priors: Params) -> Params:
         """Where the sampler begins, by site name, from rough values for each pixel."""
@@ -50,10 +63,16 @@ class Population:
         covariance = np.cov(u) * 0.9 + np.diag(0.1 * u.var(axis=1) + 0.05**2)
         scale = np.sqrt(np.diag(covariance))
         correlation = np.linalg.cholesky(covariance / np.outer(scale, scale))
-        return {"mean": u.mean(axis=1), "scale": scale, "correlation": correlation}
+        return {"mean": u.mean(axis=1), "scale": scale, "correlation": self._reordered(correlation)}
 
     def centre(self, params: Params) -> Array:
         return params["mean"]
+
+    def mapped(self, params: Params, matrix: Array, shift: Array) -> Params:
+        """The parameters of the law of matrix @ u + shift."""
+        root = matrix @ params["factor"]
+        factor = jnp.linalg.cholesky(root @ root.swapaxes(-1, -2))
+        return gaussian_parameters(params["mean"] @ matrix.T + shift, factor)
 
     def components(self, params: Params) -> tuple[Array, Array, Array]:
         """The weights, means and Cholesky factors of its Gaussians."""

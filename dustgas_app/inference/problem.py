@@ -1,11 +1,12 @@
 """A model together with its numbers, ready for either sampler."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from dustgas_app.errors import InputError
 from dustgas_app.inference.chi2 import Minima
+from dustgas_app.inference.cut import find_cut
 from dustgas_app.inference.model import Arrays, Model, build_model
 from dustgas_app.inference.noise import Params
 from dustgas_app.inference.photometry import Photometry
@@ -95,10 +96,30 @@ def build_problem(photometry: Photometry, minima: Minima, settings: FitSettings)
     rough, errors = rough_start(model, arrays, photometry, minima, settings)
     start = model.population.start(rough, arrays.priors) | model.noise.start()
     start |= {name: np.exp(arrays.priors[f"ln_{name}"][0]) for name in model.shape.shared}
-    return Problem(
+    problem = Problem(
         model=model,
         arrays=arrays,
         start=start | {"calibration_errors": errors},
         start_pixels=np.stack([rough[axis] for axis in model.population.axes]),
         notes=tuple(notes),
+    )
+    is_large = settings.model == "joint" and arrays.live.sum() > settings.cut_above
+    return _with_cut(problem) if is_large else problem
+
+
+def _with_cut(problem: Problem) -> Problem:
+    model, arrays, start = problem.model, problem.arrays, problem.start
+
+    def ln_flux(u: np.ndarray) -> np.ndarray:
+        return model.ln_dust(start, model.dust_pixels(u, arrays), arrays.photometer)
+
+    if not (found := find_cut(ln_flux, problem.start_pixels, arrays.loading)):
+        return problem
+    cut, basis = found
+    note = "With this many pixels, the calibration error that mimics a change in T keeps its prior."
+    return replace(
+        problem,
+        arrays=arrays._replace(cut=cut, loading=arrays.loading @ basis),
+        start=start | {"cut_error": 0.0, "calibration_errors": start["calibration_errors"] @ basis},
+        notes=(*problem.notes, note),
     )

@@ -37,6 +37,7 @@ class FitSettings:
     priors: Mapping[str, Prior] = field(default_factory=dict)  # changes to `default_priors`
     calibration: Mapping[str, float] = field(default_factory=dict)  # by instrument or band
     fix_calibration: bool = False
+    cut_above: int = 2000  # independent pixels, above which joint makes the cut of `cut.py`
     fixed_beta: float | None = None
     every: int = 1  # fit one pixel in this many
     sampler: str = "fast"
@@ -50,7 +51,7 @@ class FitSettings:
                     f"Unknown {name} {getattr(self, name)!r}: use one of {', '.join(choices)}"
                 )
         limits = {"seed": (0, 2**63), "ess": (1, MAX_ESS), "every": (1, 10**6)}
-        limits["components"] = (1, MAX_COMPONENTS)
+        limits |= {"components": (1, MAX_COMPONENTS), "cut_above": (10, 10**9)}
         if self.max_sweeps is not None:
             limits["max_sweeps"] = (20, 10**7)
         for name, (low, high) in limits.items():

@@ -8,18 +8,13 @@ if TYPE_CHECKING:
     from dustgas_app.results.fit import Fit
 
 TENSION = 1.7  # half-widths of a calibration prior's 95% interval, which is 3.3σ for a normal
+RATIO_TENSION = 2.0  # the same for the ratios between bands, of which there are more
 HIGH_EXCESS, HIGH_SHARE, HIGH_RESIDUAL = 0.12, 0.05, 1.15
 
 
 def concerns(fit: "Fit") -> list[str]:
     """Signs that the model does not describe the data."""
-    mean, prior = fit.posterior.mean(("chain", "draw")), fit.calibration_prior
-    reach = np.log(prior["high"].values).clip(1e-9)
-    tension = np.abs(np.log(mean["calibration"].values)) / reach
-    found = []
-    if (tension > TENSION).any():
-        band = mean["band"].values[tension.argmax()]
-        found.append(f"the calibration factor of {band} lies far outside its prior")
+    mean, found = fit.posterior.mean(("chain", "draw")), _calibration_tension(fit)
     if mean.get("excess_noise", 0) > HIGH_EXCESS:
         found.append(
             f"the noise exceeds the stated errors by {mean['excess_noise']:.0%} of the flux"
@@ -29,6 +24,25 @@ def concerns(fit: "Fit") -> list[str]:
     if fit.settings.model == "shetty2016":
         found += _misfits(fit)
     return found
+
+
+def _calibration_tension(fit: "Fit") -> list[str]:
+    """The bands of one instrument may each lie within the prior, and their ratio far outside it."""
+    factors = fit.posterior["calibration"].mean(("chain", "draw"))
+    bands, ln_factors, forward = factors["band"].values, np.log(factors.values), fit.forward
+
+    def tension(contrasts: np.ndarray) -> np.ndarray:
+        _, high = forward.model.calibration.interval(contrasts @ forward.arrays.loading)
+        return np.abs(contrasts @ ln_factors) / np.log(high).clip(1e-6)
+
+    single = np.eye(len(bands))
+    if (each := tension(single)).max() > TENSION:
+        return [f"the calibration factor of {bands[each.argmax()]} lies far outside its prior"]
+    pairs = np.transpose(np.triu_indices(len(bands), 1))
+    if (each := tension(single[pairs[:, 0]] - single[pairs[:, 1]])).max(initial=0) > RATIO_TENSION:
+        one, other = bands[pairs[each.argmax()]]
+        return [f"the calibration of {one} relative to {other} lies far outside its prior"]
+    return []
 
 
 def _misfits(fit: "Fit") -> list[str]:
