@@ -54,6 +54,10 @@ def atomic_write(path: PathLike, *, protect: Iterable[PathLike] = ()) -> Iterato
         raise InputError(f"Cannot write {path}: {cause}") from None
 
 
+def checkpoint_for(fit_path: Path) -> Path:
+    return fit_path.with_name(f"{fit_path.name}.checkpoint")
+
+
 def make_folder(path: PathLike) -> Path:
     path = Path(path).expanduser()
     try:

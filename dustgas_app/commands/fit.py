@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dustgas_app.commands.inputs import add_input_options, load_from
-from dustgas_app.files import check_destination
+from dustgas_app.files import check_destination, checkpoint_for
 from dustgas_app.inference.settings import MODELS, SAMPLERS, SEDS
 from dustgas_app.physics.dust import DustProperties
 
@@ -80,8 +80,7 @@ def run(args: argparse.Namespace) -> int:
     import dustgas_app as dg
 
     data = load_from(args)
-    out = check_destination(args.out, protect=[*data.sources, *args.inputs])
-    checkpoint = out.with_name(f"{out.name}.checkpoint")
+    checkpoint = checkpoint_for(check_destination(args.out, protect=[*data.sources, *args.inputs]))
     is_saved = Path(args.inputs[0]).suffix.lower() == ".nc"
     settings = settings_from(
         args, dg.open_fit(args.inputs[0]).settings.changed() if is_saved else {}

@@ -34,7 +34,8 @@ def padded_size(count: int) -> int:
     for size in (128, 512, 1024, 1664, 2560, 4096):
         if count <= size:
             return size
-    step = 2 ** math.ceil(math.log2(count)) // 8
+    steps = 8 if count <= 2**15 else 32  # padding then wastes more time than compiling does
+    step = 2 ** math.ceil(math.log2(count)) // steps
     return math.ceil(count / step) * step
 
 

@@ -5,19 +5,20 @@ variable ε, and moves the shared parameters by Hamiltonian Monte Carlo with ε 
 """
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import lax
 
 from dustgas_app.inference.anchor import Anchor
+from dustgas_app.inference.blocks import blockwise
 from dustgas_app.inference.gaussian import colour
 from dustgas_app.inference.model import Arrays, Hidden, Model
 from dustgas_app.inference.noise import Params
 from dustgas_app.inference.parameters import from_vector
-from dustgas_app.inference.pixel_moves import choose, move_pixels
-from dustgas_app.inference.transport import least_squares, linearise, read
+from dustgas_app.inference.pixel_moves import Pixels, choose, move_pixels
+from dustgas_app.inference.transport import Reading, least_squares, linearise, read
 from dustgas_app.inference.xla import once
 from dustgas_app.physics.sed import Array, namespace
 
@@ -116,39 +117,70 @@ def _draw_hidden(
     return Hidden(model.population.draw_hidden(population_key, params, state.u), weights), mixing
 
 
+class _Held(NamedTuple):
+    """What stays fixed for each pixel while the shared parameters move."""
+
+    pixels: Pixels
+    hidden: Hidden
+    reading: Reading
+
+
+def _ln_gain(
+    model: Model, params: Params, held: _Held, anchor: Anchor, arrays: Arrays
+) -> tuple[Array, Array]:
+    """How far the pixels' log density in ε has risen at these parameters, and their u."""
+    pixels, hidden, reading = held
+    tangent = linearise(model, params, hidden.population, anchor, arrays)
+    terms = least_squares(model, params, tangent, reading, arrays)
+    straight, ln_jacobian = colour(terms, pixels.epsilon)
+    offset, ln_stretch = anchor.bend.forward(straight)
+    u = once(tangent.point + offset)
+    density = model.ln_pixel_density(params, hidden, u, arrays) + ln_jacobian + ln_stretch
+    # Summing each pixel's change, not its value, keeps float32 precise at any size.
+    return arrays.live @ (density - pixels.ln_density), u
+
+
 @partial(jax.jit, static_argnums=0)
 def run_sweeps(model: Model, state: State, moves: Moves, tuning: Tuning, arrays: Arrays) -> Outcome:
     """One program serves the warm-up and the sampling, since compiling takes longer than either."""
-    anchor = tuning.anchor
+    size = len(arrays.live)
 
     def sweep(index: Array, carried: tuple[Outcome, Params]) -> tuple[Outcome, Params]:
         (state, sweeps, kept, _), params = carried
         z, u, _ = state
         hidden_key, pixel_key = jax.random.split(jax.random.wrap_key_data(moves.seed[index]))
         hidden, mixing = _draw_hidden(model, hidden_key, params, state, arrays)
-        pixels, mode = move_pixels(
-            model, pixel_key, params | mixing, hidden, u, moves.pixel_steps, anchor, arrays
-        )
-        u, hidden = pixels.u, hidden._replace(weights=pixels.weights)
-        reading = read(model, hidden.weights, anchor, arrays)
 
-        def ln_posterior(z: Array) -> tuple[Array, tuple[Array, Params]]:
-            params, ln_prior = shared_parameters(model, z, tuning, arrays)
-            tangent = linearise(model, params, hidden.population, anchor, arrays)
-            terms = least_squares(model, params, tangent, reading, arrays)
-            straight, ln_jacobian = colour(terms, pixels.epsilon)
-            offset, ln_stretch = anchor.bend.forward(straight)
-            u = once(tangent.point + offset)
-            density = model.ln_pixel_density(params, hidden, u, arrays) + ln_jacobian + ln_stretch
-            # Summing each pixel's change, not its value, keeps float32 precise at any size.
-            return ln_prior + arrays.live @ (density - pixels.ln_density), (u, params)
+        def move(block: Array, hidden: Hidden, u: Array, anchor: Anchor, arrays: Arrays) -> tuple:
+            key = jax.random.fold_in(pixel_key, block)
+            pixels, mode = move_pixels(
+                model, key, params | mixing, hidden, u, moves.pixel_steps, anchor, arrays
+            )
+            reading = read(model, pixels.weights, anchor, arrays)
+            return (_Held(pixels, hidden._replace(weights=pixels.weights), reading), mode), ()
+
+        (held, mode), _ = blockwise(move, size, hidden, u, tuning.anchor, arrays)
+        u = held.pixels.u
+
+        def ln_posterior(z: Array) -> tuple[Array, Array, tuple[Array, Params]]:
+            """Its value and its gradient, with the pixels and parameters at z."""
+            shared = partial(shared_parameters, model, tuning=tuning, arrays=arrays)
+            (params, ln_prior), backward = jax.vjp(shared, z)
+
+            def gain(_: Array, *pixelwise: Any) -> tuple:
+                with_slope = jax.value_and_grad(partial(_ln_gain, model), has_aux=True)
+                (value, u), slope = with_slope(params, *pixelwise)
+                return u, (value, slope)
+
+            u, (value, slope) = blockwise(gain, size, held, tuning.anchor, arrays)
+            return ln_prior + value, *backward((slope, jnp.ones_like(value))), (u, params)
 
         step, last, momentum = moves.step[index], moves.leapfrogs[index], moves.momentum[index]
 
         def leapfrog(count: Array, path: tuple) -> tuple:
             z, momentum, first, *_ = path
             z += jnp.where(count == 0, 0, step) * (tuning.metric @ momentum)
-            (value, moved), gradient = jax.value_and_grad(ln_posterior, has_aux=True)(z)
+            value, gradient, moved = ln_posterior(z)
             gradient = gradient @ tuning.metric
             kick = moves.force * step * jnp.where((count == 0) | (count == last), 0.5, 1)
             here = (value, gradient)

@@ -15,7 +15,7 @@ from dustgas_app.data.load import files_read, load
 from dustgas_app.data.opening import about
 from dustgas_app.data.options import LoadOptions
 from dustgas_app.errors import InputError
-from dustgas_app.files import check_destination, one_line
+from dustgas_app.files import check_destination, checkpoint_for, one_line
 from dustgas_app.inference.settings import FitSettings
 from dustgas_app.physics.dust import DustProperties
 from dustgas_app.survey.table import FAILED, Row, fit_row
@@ -77,7 +77,7 @@ def perform(job: Job) -> Row:
         data = replace(data, label=job.name + " (simulated)" * data.is_simulated)
         from dustgas_app.results.fitting import fit  # JAX is slow to import
 
-        checkpoint = job.out.with_name(f"{job.out.name}.checkpoint")
+        checkpoint = checkpoint_for(job.out)
         result = fit(data, checkpoint=checkpoint, **job.settings.changed())
         row = fit_row(result) | {"file": job.out.name}
         result.tree.attrs[RECORD] = json.dumps({"fingerprint": job.fingerprint, "row": row})

@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
+from playwright.sync_api import expect
 from astropy.io import fits
 
 import dustgas_app as dg
@@ -138,6 +139,18 @@ def test_two_tabs_fit_at_once_and_stay_apart(open_tab, url, small):
     slow.wait_for_count("t_beta", "HB", f"== {small.mask.sum()}")
     slow.press("Cancel")
     slow.wait_for_text(".status", "Press Fit")
+
+
+def test_reset_all_leaves_the_optional_settings_blank(open_tab, url):
+    tab = open_tab(url)
+    tab.press("Settings ▾")
+    beta = tab.page.get_by_label("Fix β at")
+    beta.fill("1.8")
+    beta.press("Enter")
+    tab.page.get_by_label("Fit one pixel in").fill("2")
+    tab.press("Reset all")
+    expect(beta).to_have_value("")
+    expect(tab.page.get_by_label("Fit one pixel in")).to_have_value("1")
 
 
 @pytest.mark.slow

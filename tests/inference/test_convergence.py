@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -37,4 +39,14 @@ def test_defaults_converge_near_the_least_squares_fits(shared, pattern, model):
 def test_defaults_converge_on_faint_and_bright_simulations(model, snr):
     data, truth = laws.LAWS[model](np.random.default_rng(snr), 128, snr)
     found = dg.fit(data, model=model).summary().loc["rho_T_beta"]
+    assert found["converged"] and abs(found["mean"] - truth["rho_T_beta"]) < 3.5 * found["sd"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("band", range(5))
+def test_kelly2012_converges_with_a_band_out_by_a_factor_of_two(band):
+    data, truth = laws.kelly2012(np.random.default_rng(band), 120)
+    scale = np.where(np.arange(5) == band, 0.5, 1) / truth["calibration"]
+    data = replace(data, flux=data.flux * scale, error=data.error * scale)
+    found = dg.fit(data, model="kelly2012").summary().loc["rho_T_beta"]
     assert found["converged"] and abs(found["mean"] - truth["rho_T_beta"]) < 3.5 * found["sd"]

@@ -4,10 +4,12 @@ import json
 
 import jax
 import pytest
+from numpyro.distributions import LKJCholesky
 
 import dustgas_app as dg
 from benchmarks.agreement import case, disagreement
 from dustgas_app.inference import engine, kernel, pixel_moves
+from dustgas_app.inference.populations import Population
 
 LIMIT = 4.5  # standard errors, which the largest of 75 comparisons passes once in 2,000 runs
 
@@ -56,3 +58,12 @@ def test_a_wrong_kernel_is_caught(nuts, monkeypatch):
     retraced = jax.jit(lambda *arguments: sweeps(*arguments), static_argnums=0)
     monkeypatch.setattr(engine, "run_sweeps", retraced)
     assert disagreement(fast("joint"), nuts("joint")).max() > LIMIT
+
+
+def test_the_reordered_correlation_keeps_its_prior():
+    population, law = Population(("log_s_ir", "ln_T", "beta", "log_co")), LKJCholesky(4, 2.0)
+    for factor in law.sample(jax.random.PRNGKey(0), (3,)):
+        reordered = population._reordered(factor)
+        assert (reordered != factor).any() and law.support(reordered)
+        assert law.log_prob(reordered) == law.log_prob(factor)
+        assert (population._reordered(reordered) == factor).all()

@@ -73,6 +73,12 @@ def test_a_band_in_the_wrong_unit_is_not_called_good(small, small_fit):
     assert not small_fit.concerns and "SPIRE_350" in fit.verdict
 
 
+def test_two_bands_of_one_instrument_that_disagree_are_not_called_good(small):
+    scale = [1, 1, 1.1, 0.9, 1.1]  # each within SPIRE's prior
+    fit = dg.fit(replace(small, flux=small.flux * scale, error=small.error * scale))
+    assert "relative to" in fit.verdict and "SPIRE_350" in fit.verdict
+
+
 def test_hb_predicts_hidden_photometry_better_than_chi2(small_fit):
     test = dg.holdout_test(small_fit, fraction=0.2)
     assert test.converged and 80 < test.sizes["hidden"] < 140

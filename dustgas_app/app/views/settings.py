@@ -68,7 +68,7 @@ class SettingsForm(View):
                 self.state.guarded(lambda: self.state.configure(**write(event.new)))()
                 self._read()
 
-        widget.value = read(self.state.settings)  # once on the page, a blank would show as NaN
+        widget.value = read(self.state.settings)
         self._readers[widget] = read
         widget.param.watch(changed, "value")
         return widget
@@ -95,7 +95,9 @@ class SettingsForm(View):
     def _read(self) -> None:
         state = self.state
         self._reading = True
-        if (key := (state.settings.title, state.data.bands)) != self._built_for:
+        # A number field that is blanked while on the page shows NaN, so it is built anew.
+        blanked = any(read(state.settings) is None and w.value is not None for w, read in self._readers.items())
+        if (key := (state.settings.title, state.data.bands)) != self._built_for or blanked:
             self._built_for, self._readers = key, {}
             parts = [*self._model(), *self._bands(), *self._priors()]
             parts += [*self._sampler(), *self._dust()]
