@@ -1,30 +1,20 @@
-"""Compiles the kernel once for each model and size, and calls it with NumPy arrays."""
+"""Pads a problem to a size that is compiled for, and calls the kernel with NumPy arrays."""
 
 import math
-import threading
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import jax
 import numpy as np
-from platformdirs import user_cache_path
 
 from dustgas_app.inference.anchor import make_anchor
-from dustgas_app.inference.kernel import MAX_SWEEPS, Moves, Outcome, State, Tuning, run_sweeps
+from dustgas_app.inference.kernel import MAX_SWEEPS, Moves, Outcome, State, Tuning
 from dustgas_app.inference.model import Arrays
 from dustgas_app.inference.parameters import to_vector
 from dustgas_app.inference.problem import LEAST_POPULATION, Problem
+from dustgas_app.inference.programs import program
 
 # For the S/N of all measurements in quadrature. Above it, float32 would roughen the density.
 SINGLE_PRECISION_SNR = 100_000
-
-if jax.config.values["jax_compilation_cache_dir"] is None:
-    jax.config.update("jax_compilation_cache_dir", str(user_cache_path("dustgas") / "jax"))
-    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)
-
-_compiler = ThreadPoolExecutor(2, thread_name_prefix="dustgas-compile")
-_programs: dict[Any, Future] = {}
-_programs_lock = threading.Lock()
 
 
 def padded_size(count: int) -> int:
@@ -72,7 +62,8 @@ class Engine:
             ridge_lead=np.zeros(()),
             metric=np.eye(len(z)) * 0.1 / math.sqrt(self.arrays.live.sum()),
         )
-        self.program = self._compile()
+        arguments = self.start, self.moves(0), self.cast(self.start_tuning), self._arrays
+        self.program = program(self.model, arguments, double=self.double)
 
     def _resized(self, arrays: Arrays, size: int) -> Arrays:
         padded = {n: _pad(getattr(arrays, n), size) for n in ("measured", "width", "present")}
@@ -102,26 +93,9 @@ class Engine:
             columns[name][:count] = values
         return Moves(np.int32(count), np.int32(pixel_steps), self.cast(force), **columns)
 
-    def _compile(self) -> Future:
-        arguments = (self.start, self.moves(0), self.cast(self.start_tuning), self._arrays)
-        shapes = jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype), arguments)
-        leaves, structure = jax.tree.flatten(shapes)
-        model, double = self.model, self.double
-
-        def build() -> Any:
-            # A GPU would otherwise round the factors of each matrix product to three digits.
-            with jax.enable_x64(double), jax.default_matmul_precision("highest"):
-                return run_sweeps.lower(model, *shapes).compile()
-
-        key = (model, structure, *leaves)
-        with _programs_lock:
-            if key not in _programs:
-                _programs[key] = _compiler.submit(build)
-            return _programs[key]
-
     def run(self, state: State, moves: Moves, tuning: Tuning) -> Outcome:
         """`tuning` comes from `to_device`."""
         with jax.enable_x64(self.double):
-            outcome = self.program.result()(state, moves, tuning, self._arrays)
+            outcome = self.program.result()(*jax.tree.leaves((state, moves, tuning, self._arrays)))
             outcome = jax.tree.map(np.asarray, outcome)
         return outcome._replace(sweeps=jax.tree.map(lambda x: x[: moves.count], outcome.sweeps))

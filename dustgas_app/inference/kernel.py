@@ -140,7 +140,6 @@ def _ln_gain(
     return arrays.live @ (density - pixels.ln_density), u
 
 
-@partial(jax.jit, static_argnums=0)
 def run_sweeps(model: Model, state: State, moves: Moves, tuning: Tuning, arrays: Arrays) -> Outcome:
     """One program serves the warm-up and the sampling, since compiling takes longer than either."""
     size = len(arrays.live)

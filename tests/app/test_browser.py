@@ -5,8 +5,8 @@ import shutil
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect
 from astropy.io import fits
+from playwright.sync_api import expect
 
 import dustgas_app as dg
 from tests.app import driver

@@ -8,7 +8,7 @@ from numpyro.distributions import LKJCholesky
 
 import dustgas_app as dg
 from benchmarks.agreement import case, disagreement
-from dustgas_app.inference import engine, kernel, pixel_moves
+from dustgas_app.inference import pixel_moves, programs
 from dustgas_app.inference.populations import Population
 
 LIMIT = 4.5  # standard errors, which the largest of 75 comparisons passes once in 2,000 runs
@@ -50,13 +50,11 @@ def test_it_agrees_with_stock_nuts(name, nuts):
 
 
 @pytest.mark.slow
-def test_a_wrong_kernel_is_caught(nuts, monkeypatch):
+def test_a_wrong_kernel_is_caught(nuts, monkeypatch, tmp_path):
     """Without the proposal's density, the pixels' Metropolis step has the wrong target."""
     monkeypatch.setattr(pixel_moves, "ln_proposal", lambda epsilon: 0 * epsilon[0])
-    monkeypatch.setattr(engine, "_programs", {})
-    sweeps = kernel.run_sweeps.__wrapped__
-    retraced = jax.jit(lambda *arguments: sweeps(*arguments), static_argnums=0)
-    monkeypatch.setattr(engine, "run_sweeps", retraced)
+    monkeypatch.setattr(programs, "_programs", {})
+    monkeypatch.setattr(programs, "TRACES", tmp_path)
     assert disagreement(fast("joint"), nuts("joint")).max() > LIMIT
 
 

@@ -96,7 +96,10 @@ class SettingsForm(View):
         state = self.state
         self._reading = True
         # A number field that is blanked while on the page shows NaN, so it is built anew.
-        blanked = any(read(state.settings) is None and w.value is not None for w, read in self._readers.items())
+        blanked = any(
+            read(state.settings) is None and w.value is not None
+            for w, read in self._readers.items()
+        )
         if (key := (state.settings.title, state.data.bands)) != self._built_for or blanked:
             self._built_for, self._readers = key, {}
             parts = [*self._model(), *self._bands(), *self._priors()]
