@@ -31,9 +31,7 @@ class Access:
     folder: Path | None = None
 
     @classmethod
-    def for_server(
-        cls, address: str | None, origins: Sequence[str], folder: str | None
-    ) -> "Access":
+    def for_server(cls, address: str | None, origins: Sequence[str], folder: str | None) -> Access:
         """Unrestricted only on loopback. Another origin means a proxy, and so other people."""
         if folder is not None:
             if not Path(folder).expanduser().is_dir():
@@ -57,7 +55,7 @@ class Access:
                 return path.parent.resolve() / path.name if real.is_file() else real
         except InputError:
             raise
-        except (OSError, ValueError, RuntimeError):
+        except OSError, ValueError, RuntimeError:
             pass
         raise InputError(f"{typed}: there is no such file or folder")
 
@@ -108,7 +106,7 @@ def refuse_outside_references(path: Path) -> None:
         with unpacked(path) as plain:
             check = _hdf5_points_outside if h5py.is_hdf5(plain) else _votable_points_outside
             outside = check(Path(plain))
-    except (OSError, KeyError, RuntimeError, expat.ExpatError):
+    except OSError, KeyError, RuntimeError, expat.ExpatError:
         raise InputError(f"{path.name} is damaged, and cannot be read") from None
     if outside:
         raise InputError(f"{path.name} refers to other files: save it with its data inside")

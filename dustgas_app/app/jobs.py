@@ -25,7 +25,7 @@ class Job:
     """`work` runs in a thread, and may set `stage`, `fraction` and `preview` as it goes."""
 
     name: str
-    work: Callable[["Job"], Any]
+    work: Callable[[Job], Any]
     on_done: Callable[[Any], None] | None = None
     on_preview: Callable[[Any], None] | None = None
     on_failure: Callable[[str], None] | None = None

@@ -38,7 +38,7 @@ def receive(state: State, name: str, content: bytes) -> None:
     path = folder / name.replace("\\", "/").rpartition("/")[2]
     try:
         path.write_bytes(content)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise InputError(f"{name} could not be stored under that name") from None
     add_files(state, [path])
 

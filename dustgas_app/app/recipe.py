@@ -26,7 +26,7 @@ class Region:
         corners = ",".join(f"{a:.6f},{d:.6f}" for a, d in zip(self.ra, self.dec, strict=True))
         return f"polygon({corners})"
 
-    def touches(self, other: "Region") -> bool:
+    def touches(self, other: Region) -> bool:
         a, b = (
             Polygon(np.column_stack([(np.array(r.ra) - self.ra[0] + 180) % 360, r.dec]))
             for r in (self, other)
@@ -45,7 +45,7 @@ class Recipe:
     default_mask: str = field(default="", compare=False)  # a digest of the mask that it gives
 
     @classmethod
-    def read(cls, saved: dict[str, Any] | None) -> "Recipe | None":
+    def read(cls, saved: dict[str, Any] | None) -> Recipe | None:
         """The inverse of `dataclasses.asdict`."""
         if saved is None:
             return None
@@ -53,7 +53,7 @@ class Recipe:
         regions = tuple(Region(**region) for region in saved["regions"])
         return replace(cls(**saved), files=tuple(saved["files"]), regions=regions)
 
-    def with_options(self, **changes: Any) -> "Recipe":
+    def with_options(self, **changes: Any) -> Recipe:
         """Only what differs from the defaults is kept."""
         defaults = LoadOptions().to_dict()
         options = {
@@ -66,7 +66,7 @@ class Recipe:
         given = self.options.get("files", {}).items()
         return next((dict(own) for name, own in given if names_file(name, Path(file))), {})
 
-    def corrected(self, file: str, **changes: Any) -> "Recipe":
+    def corrected(self, file: str, **changes: Any) -> Recipe:
         """A blank value leaves the matter to the file's header."""
         own = {k: v for k, v in (self.corrections(file) | changes).items() if v not in (None, "")}
         FileOptions(**own)
@@ -77,12 +77,12 @@ class Recipe:
         """The map whose errors are in `file`, if any."""
         return next((f for f in self.files if self.corrections(f).get("error") == file), None)
 
-    def with_errors(self, file: str, of: str | None) -> "Recipe":
+    def with_errors(self, file: str, of: str | None) -> Recipe:
         before = self.errors_of(file)
         recipe = self.corrected(before, error=None) if before else self
         return recipe.corrected(of, error=file) if of else recipe
 
-    def with_files(self, files: Sequence[str]) -> "Recipe":
+    def with_files(self, files: Sequence[str]) -> Recipe:
         """Only these of its files, with nothing left that refers to the others."""
         recipe = self
         for gone in set(self.files) - set(files):
@@ -93,10 +93,10 @@ class Recipe:
                 recipe = recipe.with_options(co=None)
         return replace(recipe, files=tuple(files))
 
-    def without_regions(self) -> "Recipe":
+    def without_regions(self) -> Recipe:
         return replace(self, regions=())
 
-    def with_region(self, kind: str, ra: np.ndarray, dec: np.ndarray, mode: str) -> "Recipe":
+    def with_region(self, kind: str, ra: np.ndarray, dec: np.ndarray, mode: str) -> Recipe:
         """Replaces or adds to the regions of this kind, or subtracts those that it touches."""
         step = max(1, len(ra) // 60)
         new = Region(kind, tuple(ra[::step].tolist()), tuple(dec[::step].tolist()))
@@ -119,7 +119,7 @@ class Recipe:
             return dg.simulate(self.simulation)
         return dg.load(list(self.files), **self.arguments())
 
-    def giving(self, data: Observations) -> "Recipe":
+    def giving(self, data: Observations) -> Recipe:
         """Notes the mask that it gave, which a script then need not spell out."""
         return replace(self, default_mask=_digest(data.mask))
 
@@ -129,7 +129,7 @@ class Recipe:
             return call("dg.simulate", self.simulation)
         return call("dg.load", list(self.files), **self.arguments())
 
-    def portable(self, uploads: Path) -> "Recipe":
+    def portable(self, uploads: Path) -> Recipe:
         """Uploaded files go by their bare names, as they do on the user's own machine."""
 
         def bare(value: Any) -> Any:

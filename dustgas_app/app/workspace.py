@@ -31,7 +31,7 @@ class Result:
     name: str
     fit: Any
     recipe: Recipe | None = None
-    replaces: "Result | None" = None  # for a provisional fit: what to show if it is cancelled
+    replaces: Result | None = None  # for a provisional fit: what to show if it is cancelled
     checks: dict[str, Any] = field(default_factory=dict)  # the results of the slow tests
     key: str = field(default_factory=lambda: uuid.uuid4().hex)
 
@@ -53,7 +53,7 @@ class Workspace:
     focus: int | None
     pins: tuple[int, ...]
 
-    def copy(self) -> "Workspace":
+    def copy(self) -> Workspace:
         """With results of its own, so that one tab's names and tests do not reach another."""
         own = {result: replace(result, checks={}) for result in self.results}
         return replace(self, results=tuple(own.values()), shown=self.shown and own[self.shown])

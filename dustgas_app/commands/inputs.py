@@ -113,7 +113,7 @@ def options_from(args: Namespace) -> dict[str, Any]:
     return options
 
 
-def load_from(args: Namespace) -> "Observations":
+def load_from(args: Namespace) -> Observations:
     """Load the input, and print its warnings on standard error."""
     from dustgas_app.data.load import load
 

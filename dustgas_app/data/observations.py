@@ -19,7 +19,7 @@ WARNING = "Warning: "  # starts each sentence of a history that the user should 
 class SkyGrid:
     """Where the rows lie on a common map."""
 
-    wcs: "WCS"
+    wcs: WCS
     shape: tuple[int, int]  # (y, x)
     y: np.ndarray  # (row,) integer pixel positions
     x: np.ndarray
@@ -93,7 +93,7 @@ class Observations:
         """The assumptions in `history` that could change the answer."""
         return tuple(n.removeprefix(WARNING) for n in self.history if n.startswith(WARNING))
 
-    def select(self, rows: Any) -> "Observations":
+    def select(self, rows: Any) -> Observations:
         """The same data, with `rows` (a boolean mask, indices or a slice) as the pixels to fit."""
         mask = np.zeros(len(self), bool)
         try:

@@ -118,7 +118,7 @@ class LoadOptions:
             object.__setattr__(self, name, value)
 
     @classmethod
-    def of(cls, options: Mapping[str, Any]) -> "LoadOptions":
+    def of(cls, options: Mapping[str, Any]) -> LoadOptions:
         """Like the constructor, but a misspelt name is an `InputError`."""
         return cls(**known_options(cls, options))
 

@@ -20,7 +20,7 @@ class Bend(NamedTuple):
     shear: Array  # (term, axis, pixel), for the terms T², Tβ and β²
 
     @classmethod
-    def of(cls, coefficients: np.ndarray) -> "Bend":
+    def of(cls, coefficients: np.ndarray) -> Bend:
         """From the wanted second-order terms, less those that would spoil the triangular form."""
         shear = np.nan_to_num(coefficients)
         stretch = 2 * shear[0, 1]

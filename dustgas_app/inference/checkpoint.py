@@ -63,7 +63,7 @@ class Checkpoint:
                     for folder in folders:
                         branch = branch.setdefault(folder, {})
                     branch[name] = saved[key]
-        except (OSError, KeyError, ValueError, zipfile.BadZipFile):
+        except OSError, KeyError, ValueError, zipfile.BadZipFile:
             raise InputError(
                 f"Will not overwrite {self.path}, which is damaged or not a checkpoint"
             ) from None

@@ -33,7 +33,7 @@ class _Target(NamedTuple):
     logarithmic: bool
     photometer: Photometer
 
-    def take(self, pixels: np.ndarray | slice) -> "_Target":
+    def take(self, pixels: np.ndarray | slice) -> _Target:
         return self._replace(value=self.value[:, pixels], weight=self.weight[:, pixels])
 
     def ln_shape(self, point: np.ndarray) -> np.ndarray:

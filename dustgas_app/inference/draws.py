@@ -57,7 +57,7 @@ class Convergence(NamedTuple):
     r_hat: float  # the greatest
 
     @classmethod
-    def of(cls, *diagnostics: xr.Dataset) -> "Convergence":
+    def of(cls, *diagnostics: xr.Dataset) -> Convergence:
         columns = [v.transpose("statistic", ...).values for d in diagnostics for v in d.values()]
         ess, r_hat = np.hstack([column.reshape(2, -1) for column in columns])
         return cls(float(np.nanmin(ess)), float(np.nanmax(r_hat)))

@@ -52,7 +52,7 @@ class Gaussian(NamedTuple):
     shift: Array  # (axis, pixel)
 
     @classmethod
-    def of(cls, terms: LeastSquares) -> "Gaussian":
+    def of(cls, terms: LeastSquares) -> Gaussian:
         jacobian = terms.jacobian
         information = _product(jacobian * terms.precision, jacobian.swapaxes(0, 1))
         root = _inverse_root(terms.prior_precision + information)

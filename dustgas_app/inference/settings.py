@@ -77,7 +77,7 @@ class FitSettings:
         object.__setattr__(self, "calibration", {k: float(v) for k, v in self.calibration.items()})
 
     @classmethod
-    def of(cls, settings: Mapping[str, Any]) -> "FitSettings":
+    def of(cls, settings: Mapping[str, Any]) -> FitSettings:
         """Like the constructor, but a misspelt name is an `InputError`."""
         return cls(**known_options(cls, settings))
 
@@ -128,6 +128,6 @@ class FitSettings:
         return json.dumps(asdict(self), default=lambda number: number.item())
 
     @classmethod
-    def from_json(cls, text: str) -> "FitSettings":
+    def from_json(cls, text: str) -> FitSettings:
         values = json.loads(text)
         return cls(**values | {"dust": DustProperties(**values["dust"])})

@@ -62,7 +62,7 @@ class DrawStore:
         for entry in self._pixels.items():
             self._tally(self._described(record, *entry))
 
-    def copy(self) -> "DrawStore":
+    def copy(self) -> DrawStore:
         """The draws so far, without the tallies, which would go on changing."""
         twin = DrawStore(self.capacity)
         twin.length, twin._chunks, twin._pixels = self.length, [*self._chunks], {**self._pixels}

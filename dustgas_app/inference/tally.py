@@ -21,7 +21,7 @@ class Tally(NamedTuple):
     counts: np.ndarray  # (pixel, bin)
 
     @classmethod
-    def around(cls, draws: np.ndarray) -> "Tally":
+    def around(cls, draws: np.ndarray) -> Tally:
         """An empty tally with bins that suit these few draws, of shape (draw, pixel)."""
         size, scale = draws.shape[1], draws.std(axis=0).clip(1e-6)
         return cls(draws.mean(axis=0), scale, np.zeros((2, size)), np.zeros((size, BINS), "u2"))

@@ -57,7 +57,7 @@ class Photometer(NamedTuple):
     @classmethod
     def of(
         cls, bands: Sequence[Band], *, extended: bool = True, colour_correction: bool = True
-    ) -> "Photometer":
+    ) -> Photometer:
         wavelength = np.array([band.wavelength for band in bands], float)
         if not colour_correction:
             return cls(wavelength, None)

@@ -27,11 +27,11 @@ class Positions(NamedTuple):
     y: np.ndarray
 
     @classmethod
-    def of(cls, x: np.ndarray, y: np.ndarray) -> "Positions":
+    def of(cls, x: np.ndarray, y: np.ndarray) -> Positions:
         rows = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
         return cls(rows, x[rows], y[rows])
 
-    def take(self, index: Any) -> "Positions":
+    def take(self, index: Any) -> Positions:
         return Positions(self.rows[index], self.x[index], self.y[index])
 
 
@@ -40,15 +40,15 @@ class Estimates:
     """What is known so far. Methods return shape (row,), with NaN where there is no value."""
 
     data: Observations
-    fit: "Fit | None" = None
-    chi2: "xr.Dataset | None" = None
+    fit: Fit | None = None
+    chi2: xr.Dataset | None = None
     draw: int | None = None  # use this posterior draw in place of each pixel's mean
     settings: FitSettings = field(default_factory=FitSettings)
 
     @classmethod
     def of(
-        cls, source: "Source", draw: int | None = None, *, least_squares: bool = True
-    ) -> "Estimates":
+        cls, source: Source, draw: int | None = None, *, least_squares: bool = True
+    ) -> Estimates:
         """From a fit, or from data alone, which are given a χ² fit if `least_squares`."""
         if isinstance(source, Estimates):
             return source

@@ -40,7 +40,7 @@ class Spectrum:
         self.grid = np.geomspace(*self.xlim, 48)
         self.chi2 = self._least_squares()
 
-    def _least_squares(self) -> "xr.Dataset | None":
+    def _least_squares(self) -> xr.Dataset | None:
         chi2 = self.known.chi2
         if chi2 is None or self.row not in chi2["pixel"].values:
             settings = self.known.settings.changed() | {"every": 1}

@@ -27,7 +27,7 @@ STATISTICS = {
 }
 
 
-def export_all(fit: "Fit", folder: PathLike) -> list[Path]:
+def export_all(fit: Fit, folder: PathLike) -> list[Path]:
     """Write every export that suits the fit's data into `folder`, replacing only earlier ones."""
     folder = make_folder(folder)
     pixels, latex = (check_ours(folder / name) for name in ("pixel_results.ecsv", "summary.tex"))
@@ -40,7 +40,7 @@ def export_all(fit: "Fit", folder: PathLike) -> list[Path]:
     return paths
 
 
-def export_maps(fit: "Fit", path: PathLike) -> list[Path]:
+def export_maps(fit: Fit, path: PathLike) -> list[Path]:
     """FITS maps of each quantity: its median, then the HDUs ERROR, LOW and HIGH.
 
     A folder gets a file per quantity. A name ending in `.fits` gets them all in one file, as
@@ -61,12 +61,12 @@ def export_maps(fit: "Fit", path: PathLike) -> list[Path]:
     return [path]
 
 
-def export_pixels(fit: "Fit", path: PathLike) -> Path:
+def export_pixels(fit: Fit, path: PathLike) -> Path:
     """A row per fitted pixel, as `.ecsv`, `.csv`, `.fits` or `.vot`."""
     return writing.write_table(results_table(fit), path, protect=fit.data.sources)
 
 
-def export_summary(fit: "Fit", path: PathLike) -> Path:
+def export_summary(fit: Fit, path: PathLike) -> Path:
     """`fit.summary()` as `.csv`, or as a LaTeX table in `.tex`."""
     path = Path(path).expanduser()
     if path.suffix.lower() not in (".csv", ".tex"):
@@ -78,7 +78,7 @@ def export_summary(fit: "Fit", path: PathLike) -> Path:
     return path
 
 
-def results_table(fit: "Fit") -> Table:
+def results_table(fit: Fit) -> Table:
     """Each fitted pixel's position and photometry, posterior summary and χ² estimates."""
     table = writing.pixel_table(fit.data.select(fit.pixels))
     table.add_column(fit.pixels, name="pixel", index=0)
@@ -101,7 +101,7 @@ def results_table(fit: "Fit") -> Table:
     return table
 
 
-def _write_map_files(fit: "Fit", folder: Path) -> list[Path]:
+def _write_map_files(fit: Fit, folder: Path) -> list[Path]:
     files = {name: _file(_planes(fit, name)) for name in fit.quantities}
     return writing.write_images(files, folder, protect=fit.data.sources)
 
@@ -113,7 +113,7 @@ def _unit(name: str, *, spread: bool) -> str:
     return "dex" if spread else f"dex({quantity.unit})"
 
 
-def _planes(fit: "Fit", name: str) -> dict[str, tuple[np.ndarray, fits.Header]]:
+def _planes(fit: Fit, name: str) -> dict[str, tuple[np.ndarray, fits.Header]]:
     data, planes = fit.data, {}
     assert data.grid is not None
     for statistic, (part, meaning) in STATISTICS.items():

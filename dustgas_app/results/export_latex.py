@@ -47,7 +47,7 @@ def escape(text: str) -> str:
     return latin.translate(str.maketrans(ESCAPES))
 
 
-def summary_latex(fit: "Fit") -> str:
+def summary_latex(fit: Fit) -> str:
     rows = []
     for name, row in fit.summary().iterrows():
         # Two figures of the uncertainty.

@@ -12,7 +12,7 @@ RATIO_TENSION = 2.0  # the same for the ratios between bands, of which there are
 HIGH_EXCESS, HIGH_SHARE, HIGH_RESIDUAL = 0.12, 0.05, 1.15
 
 
-def concerns(fit: "Fit") -> list[str]:
+def concerns(fit: Fit) -> list[str]:
     """Signs that the model does not describe the data."""
     mean, found = fit.posterior.mean(("chain", "draw")), _calibration_tension(fit)
     if mean.get("excess_noise", 0) > HIGH_EXCESS:
@@ -26,7 +26,7 @@ def concerns(fit: "Fit") -> list[str]:
     return found
 
 
-def _calibration_tension(fit: "Fit") -> list[str]:
+def _calibration_tension(fit: Fit) -> list[str]:
     """The bands of one instrument may each lie within the prior, and their ratio far outside it."""
     factors = fit.posterior["calibration"].mean(("chain", "draw"))
     bands, ln_factors, forward = factors["band"].values, np.log(factors.values), fit.forward
@@ -45,7 +45,7 @@ def _calibration_tension(fit: "Fit") -> list[str]:
     return []
 
 
-def _misfits(fit: "Fit") -> list[str]:
+def _misfits(fit: Fit) -> list[str]:
     """With no term for excess noise or scatter, those show only in the residuals."""
     forward = fit.forward
     residuals = {"dust": forward.residuals(slice(0, None, 1 + len(fit.pixels) // 200))}
@@ -61,7 +61,7 @@ def _misfits(fit: "Fit") -> list[str]:
     return found
 
 
-def verdict(fit: "Fit") -> str:
+def verdict(fit: Fit) -> str:
     attrs = fit.tree.attrs
     figures = f"ESS {attrs['least_ess']:,.0f}, R-hat {attrs['greatest_r_hat']:.3f}"
     if fit.provisional:

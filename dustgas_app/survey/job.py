@@ -63,7 +63,7 @@ def finished_row(job: Job) -> Row | None:
     try:
         with h5netcdf.File(job.out) as saved:
             record = json.loads(saved.attrs[RECORD])
-    except (OSError, KeyError, ValueError):
+    except OSError, KeyError, ValueError:
         raise InputError(
             f"Will not overwrite {job.out}, which is damaged or not from a survey: move it away"
         ) from None

@@ -74,7 +74,7 @@ def is_reserved(heading: str) -> bool:
     )
 
 
-def fit_row(fit: "Fit") -> Row:
+def fit_row(fit: Fit) -> Row:
     """Each parameter's posterior mean, sd and 95% HPD interval, and how far to trust them."""
     row: Row = {}
     for label, values in fit.summary().iterrows():

@@ -39,7 +39,7 @@ class Panel(NamedTuple):
 class Trial:
     """One simulated sample, and the fits of it that are ready."""
 
-    lesson: "Lesson"
+    lesson: Lesson
     settings: Settings
     data: Observations
     chi2: Any
@@ -50,10 +50,10 @@ class Trial:
         """The arguments of `fit` for each HB method."""
         return {name: BRISK | more for name, more in self.lesson.models(self.settings).items()}
 
-    def with_fit(self, method: str, fit: Any) -> "Trial":
+    def with_fit(self, method: str, fit: Any) -> Trial:
         return replace(self, fits={**self.fits, method: fit})
 
-    def fitted(self, **watchers: Any) -> "Trial":
+    def fitted(self, **watchers: Any) -> Trial:
         """With every HB method run to its end. `watchers` are `progress` and `cancel`."""
         fits = {name: dg.fit(self.data, **watchers, **more) for name, more in self.models.items()}
         return replace(self, fits=fits)

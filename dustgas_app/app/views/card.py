@@ -54,7 +54,7 @@ class Group(View):
         self.layout, self.views = layout, views
 
     @classmethod
-    def grid(cls, state: State, *views: View) -> "Group":
+    def grid(cls, state: State, *views: View) -> Group:
         """Two by two."""
         rows = ([view.layout for view in pair] for pair in (views[:2], views[2:]))
         size = {"classes": "even", "sizing_mode": "stretch_both"}

@@ -73,7 +73,7 @@ def other_axis_values(image: Image, axis: int) -> tuple[str, np.ndarray]:
         length = image.lengths[axis] if axis < len(image.lengths) else 1
         values = wcs.pixel_to_world_values(np.arange(length))
         return wcs.wcs.ctype[0][:4], wcs.wcs.cunit[0].si.scale * values
-    except (ValueError, MemoryError, KeyError):
+    except ValueError, MemoryError, KeyError:
         raise _unusable(f"see CTYPE{axis + 1} and CUNIT{axis + 1}") from None
 
 

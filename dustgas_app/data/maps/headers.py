@@ -32,7 +32,7 @@ class Beam(NamedTuple):
     angle: float = 0.0
 
     @classmethod
-    def of(cls, sizes: float | tuple[float, ...]) -> "Beam":
+    def of(cls, sizes: float | tuple[float, ...]) -> Beam:
         first, *rest = np.atleast_1d(sizes).tolist()
         beam = cls(first, *(rest or [first]))
         return beam if beam.major >= beam.minor else cls(beam.minor, beam.major, beam.angle + 90)

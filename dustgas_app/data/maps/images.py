@@ -96,7 +96,7 @@ class Image:
             values[extreme] = odd
         return values
 
-    def at_plane(self, plane: int) -> "Image":
+    def at_plane(self, plane: int) -> Image:
         return replace(self, plane=plane)
 
 
@@ -123,7 +123,7 @@ def open_unpacked(plain: Path, stack: ExitStack) -> fits.HDUList:
                 limits.check_limit(pixels, limits.MAX_IMAGE_PIXELS, "pixels", "use a cut-out")
             if (short := where["datLoc"] + needed - plain.stat().st_size) > 0 and needed:
                 raise InputError(f"It is truncated, {short:,} bytes short: copy it again")
-    except (OSError, KeyError, TypeError, AttributeError):
+    except OSError, KeyError, TypeError, AttributeError:
         raise InputError("Its FITS header is truncated or damaged: copy it again") from None
     return hdus
 

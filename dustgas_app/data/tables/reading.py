@@ -57,7 +57,7 @@ def _read_fits(path: Path, hdu: int | str | None) -> Table:
         wanted = first if hdu is None else int(hdu) if str(hdu).isdigit() else hdu
         try:
             found = hdus[wanted]
-        except (KeyError, IndexError):
+        except KeyError, IndexError:
             raise InputError(f"It has no HDU {hdu}: its first table is in HDU {first}") from None
         if str(found.header.get("PIXTYPE", "")).upper() == "HEALPIX":
             raise InputError("It is a HEALPix map: cut out a flat one, with reproject_from_healpix")
@@ -83,7 +83,7 @@ def _sheet_rows(path: Path, chosen: Mapping[str, str]) -> Rows:
                 ]
                 for sheet in openpyxl.load_workbook(stream, read_only=True, data_only=True)
             ]
-    except (zipfile.BadZipFile, KeyError, OSError, SyntaxError):  # the last is broken XML
+    except zipfile.BadZipFile, KeyError, OSError, SyntaxError:  # the last is broken XML
         raise InputError("It is not an Excel workbook: unzip it, or save it as CSV") from None
     found = []
     for rows in sheets:
