@@ -6,6 +6,7 @@ uv run python -m benchmarks.agreement [--cases joint kelly2012] [--ess 1000]
 import argparse
 from functools import partial
 
+import arviz
 import numpy as np
 import pandas as pd
 
@@ -36,7 +37,6 @@ RICHER = {
 
 def disagreement(first, second):
     """For each parameter, how far apart the quartiles are, in Monte Carlo standard errors."""
-    from dustgas_app.inference.draws import arviz
 
     def draws(fit):
         pixels = fit.pixel_draws[["T", "beta"]].isel(pixel=[0, 1, 2])

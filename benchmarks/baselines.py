@@ -3,6 +3,7 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import arviz
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -12,7 +13,6 @@ from jax.scipy.special import gammaln
 from numpyro.infer import NUTS, init_to_value
 
 import dustgas_app as dg
-from dustgas_app.inference.draws import arviz
 from dustgas_app.physics.sed import LIGHT_SPEED
 
 WARMUP, DRAWS = 500, 1000

@@ -33,7 +33,7 @@ def scipy_loop(data, starts=((20.0, 1.8),)):
         found = min(results, key=lambda result: result.cost)
         return 2 * found.cost, np.exp(found.x[1]), found.x[2]
 
-    return np.transpose(list(map(best, data.flux[data.mask], data.error[data.mask])))
+    return np.transpose(list(map(best, data.flux[data.mask], data.error[data.mask], strict=True)))
 
 
 def main():

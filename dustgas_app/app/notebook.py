@@ -4,6 +4,7 @@ from typing import Any
 from urllib.parse import quote
 
 import panel as pn
+from bokeh.models import InlineStyleSheet
 from panel.io.notebook import replace_inline_css
 from panel.io.resources import CDN_DIST, patch_stylesheet
 
@@ -14,7 +15,7 @@ class _InliningCache(dict):
     def __setitem__(self, url: str, stylesheet: Any) -> None:
         patch_stylesheet(stylesheet, CDN_DIST)
         inline = replace_inline_css(stylesheet)
-        if inline is not stylesheet:
+        if isinstance(inline, InlineStyleSheet):
             stylesheet.url = f"data:text/css;charset=utf-8,{quote(inline.css)}"
         super().__setitem__(url, stylesheet)
 

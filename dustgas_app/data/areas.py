@@ -18,9 +18,9 @@ def inside_grid(region: str, grid: SkyGrid) -> np.ndarray:
     from regions import PixCoord
 
     def covered(shape: Any) -> np.ndarray:
-        outline = shape.to_pixel(grid.wcs)
         inside = np.zeros(len(grid.x), bool)
         try:
+            outline = shape.to_pixel(grid.wcs)
             box = outline.bounding_box
         except ValueError:  # on the far side of the sky
             return inside

@@ -68,7 +68,7 @@ def write_groups(groups: Mapping[str, xr.Dataset], path: PathLike, protect: Iter
             # Beside a Dask client, `to_netcdf` asks for a lock that a buffer cannot have.
             dataset.dump_to_store(xr.backends.H5NetCDFStore(file, group=name, mode="w"))
     with atomic_write(path, protect=protect) as draft:
-        draft.write_bytes(content.getbuffer())
+        draft.write_bytes(content.getvalue())
 
 
 def read_saved(path: Path) -> Observations:

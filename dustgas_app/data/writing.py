@@ -188,7 +188,7 @@ def write_fits(hdus: fits.HDUList, draft: Path) -> None:
     """By way of memory, because astropy and numpy hide the cause of a failed write."""
     content = io.BytesIO()
     hdus.writeto(content, output_verify="silentfix")
-    draft.write_bytes(content.getbuffer())
+    draft.write_bytes(content.getvalue())
 
 
 def write_maps(data: Observations, folder: PathLike) -> list[Path]:

@@ -1,8 +1,8 @@
 """What the chains have produced, and whether it is enough."""
 
-import warnings
 from typing import Any, NamedTuple
 
+import arviz
 import jax
 import numpy as np
 import xarray as xr
@@ -10,10 +10,6 @@ import xarray as xr
 from dustgas_app.inference.noise import Params
 from dustgas_app.inference.tally import Tally
 from dustgas_app.physics.quantities import POPULATION_QUANTITIES
-
-with warnings.catch_warnings():
-    warnings.simplefilter("ignore", FutureWarning)  # ArviZ 0.23 announces 1.0 on import
-    import arviz
 
 CHAINS = 2
 R_HAT_LIMIT = 1.01

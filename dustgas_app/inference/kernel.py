@@ -172,7 +172,8 @@ def run_sweeps(model: Model, state: State, moves: Moves, tuning: Tuning, arrays:
                 return u, (value, slope)
 
             u, (value, slope) = blockwise(gain, size, held, tuning.anchor, arrays)
-            return ln_prior + value, *backward((slope, jnp.ones_like(value))), (u, params)
+            (gradient,) = backward((slope, jnp.ones_like(value)))
+            return ln_prior + value, gradient, (u, params)
 
         step, last, momentum = moves.step[index], moves.leapfrogs[index], moves.momentum[index]
 

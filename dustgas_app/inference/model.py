@@ -139,7 +139,7 @@ class Model:
         gain = xp.ones_like(offset)
         if self.has_co:
             co_gain, co_offset = self.population.co_response(params)
-            gain, offset = xp.append(gain, co_gain), xp.append(offset, LN10 * co_offset)
+            gain, offset = xp.hstack([gain, co_gain]), xp.hstack([offset, LN10 * co_offset])
         return gain[:, None], offset[:, None]
 
     def residual(self, params: Params, u: Array, arrays: Arrays) -> tuple[Array, Array]:
@@ -168,18 +168,16 @@ class Model:
         return params | self.population.report(params, pixels, arrays.live), u
 
 
-def build_model(settings: FitSettings, *, has_co: bool, hierarchical: bool) -> Model:
+def build_model(settings: FitSettings, *, has_co: bool, hierarchical: bool, pixels: int) -> Model:
     """The preset that `settings.model` names."""
     beta = ("beta",) if settings.fixed_beta is None else ()
     has_co = has_co and hierarchical and settings.model != "kelly2012"
     axes = ("log_s_ir", "ln_T", *beta, *settings.shape.own, *["log_co"] * has_co)
-    mixed = settings.components > 1
+    gaussian = populations.Population(axes, reorders_co=has_co and pixels > 512)
+    if settings.components > 1:
+        gaussian = MixturePopulation(**vars(gaussian), count=settings.components)
     population, noise_law, calibration_law = {
-        "joint": (
-            MixturePopulation(axes, settings.components) if mixed else populations.Population(axes),
-            noise.RobustNoise(),
-            calibration.InstrumentAndBandCalibration(),
-        ),
+        "joint": (gaussian, noise.RobustNoise(), calibration.InstrumentAndBandCalibration()),
         "shetty2016": (
             populations.ShettyPopulation(("log_s_ir", "T", *beta)),
             noise.LogNormalNoise(),

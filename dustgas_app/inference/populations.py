@@ -3,7 +3,7 @@
 Each law is Gaussian given one hidden value for each pixel, as the noise laws are.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import jax.numpy as jnp
@@ -34,6 +34,7 @@ class Population:
     """A multivariate normal over `axes`, with half-normal widths and an LKJ correlation."""
 
     axes: tuple[str, ...]
+    reorders_co: bool = field(default=False, kw_only=True)  # see `_reordered`
     hierarchical: ClassVar[bool] = True
     co_axis: ClassVar[int] = -1
 
@@ -47,9 +48,10 @@ class Population:
         """Reverses the CO row of a Cholesky factor, up to its diagonal. LKJ's law is unchanged.
 
         NumPyro builds each entry as a share of what the earlier ones leave. If S_IR came first,
-        a tight line would leave next to nothing, and the others would lie in a funnel.
+        a tight line would leave next to nothing, and the others would lie in a funnel. With few
+        pixels the others are loose, and are better last.
         """
-        if self.axes[-1] != "log_co":
+        if not self.reorders_co:
             return correlation
         size = len(self.axes)
         order = np.arange(size**2).reshape(size, size)

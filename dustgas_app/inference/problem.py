@@ -61,7 +61,7 @@ def specify(photometry: Photometry, settings: FitSettings) -> tuple[Model, Array
         )
     elif co_count and not has_co:
         notes.append(f"CO is not fitted, as only {co_count} of the pixels have it.")
-    model = build_model(settings, has_co=has_co, hierarchical=hierarchical)
+    model = build_model(settings, has_co=has_co, hierarchical=hierarchical, pixels=len(live))
 
     known = model.calibration.names(bands)
     if unknown := sorted(set(settings.calibration) - known):

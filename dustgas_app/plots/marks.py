@@ -134,7 +134,7 @@ def enclosing(x: np.ndarray, y: np.ndarray, shares: Sequence[float] = (0.68, 0.9
 def histogram(values: np.ndarray, limits: Limits, bins: int = 30) -> tuple[np.ndarray, np.ndarray]:
     """The outline of a histogram, as x and probability density."""
     counts, edges = np.histogram(values[np.isfinite(values)], bins, limits)
-    heights = counts / max(counts.sum(), 1) / (edges[1] - edges[0])
+    heights = counts / counts.sum().clip(1) / (edges[1] - edges[0])
     return np.repeat(edges, 2), np.concatenate([[0], np.repeat(heights, 2), [0]])
 
 

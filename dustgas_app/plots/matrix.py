@@ -80,7 +80,7 @@ class _Triangle:
         above = [(self.names.index(b), top - self.names.index(a)) for a, b in self.pairs]
         below = [(self.names.index(a), top - self.names.index(b)) for a, b in self.pairs]
         correlations = [
-            np.ma.corrcoef(*(np.ma.masked_invalid(self.samples[n]) for n in pair))[0, 1]
+            np.ma.corrcoef(np.ma.masked_invalid([self.samples[n] for n in pair]))[0, 1]
             for pair in self.pairs
         ]
         words = [

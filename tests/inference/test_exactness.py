@@ -8,10 +8,12 @@ from numpyro.distributions import LKJCholesky
 
 import dustgas_app as dg
 from benchmarks.agreement import case, disagreement
-from dustgas_app.inference import pixel_moves, programs
+from dustgas_app.inference import blocks, pixel_moves, problem, programs
+from dustgas_app.inference.model import build_model
 from dustgas_app.inference.populations import Population
 
 LIMIT = 4.5  # standard errors, which the largest of 75 comparisons passes once in 2,000 runs
+MANY = {"pixels": 1000}
 
 
 def test_shetty2016_matches_the_reference_posterior(shared):
@@ -50,6 +52,17 @@ def test_it_agrees_with_stock_nuts(name, nuts):
 
 
 @pytest.mark.slow
+def test_the_kernel_for_large_maps_agrees_with_stock_nuts(nuts, monkeypatch, tmp_path):
+    reference = nuts("joint")
+    monkeypatch.setattr(programs, "_programs", {})
+    monkeypatch.setattr(programs, "TRACES", tmp_path)
+    monkeypatch.setattr(blocks, "WHOLE", 0)
+    monkeypatch.setattr(blocks, "BLOCK", 16)
+    monkeypatch.setattr(problem, "build_model", lambda *a, **k: build_model(*a, **k | MANY))
+    assert disagreement(fast("joint"), reference).max() < LIMIT
+
+
+@pytest.mark.slow
 def test_a_wrong_kernel_is_caught(nuts, monkeypatch, tmp_path):
     """Without the proposal's density, the pixels' Metropolis step has the wrong target."""
     monkeypatch.setattr(pixel_moves, "ln_proposal", lambda epsilon: 0 * epsilon[0])
@@ -59,7 +72,8 @@ def test_a_wrong_kernel_is_caught(nuts, monkeypatch, tmp_path):
 
 
 def test_the_reordered_correlation_keeps_its_prior():
-    population, law = Population(("log_s_ir", "ln_T", "beta", "log_co")), LKJCholesky(4, 2.0)
+    population = Population(("log_s_ir", "ln_T", "beta", "log_co"), reorders_co=True)
+    law = LKJCholesky(4, 2.0)
     for factor in law.sample(jax.random.PRNGKey(0), (3,)):
         reordered = population._reordered(factor)
         assert (reordered != factor).any() and law.support(reordered)

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import arviz
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,7 +9,6 @@ from scipy import stats
 
 import dustgas_app as dg
 from benchmarks import laws
-from dustgas_app.inference.draws import arviz
 from dustgas_app.results.intervals import summarise
 
 rngs = st.integers(0, 2**32).map(np.random.default_rng)

@@ -1,6 +1,7 @@
 import shutil
 from pathlib import Path
 
+import arviz
 import h5py
 import numpy as np
 import pytest
@@ -8,7 +9,6 @@ import xarray as xr
 
 import dustgas_app as dg
 from dustgas_app.cli import main
-from dustgas_app.inference.draws import arviz
 
 FORMAT_1 = Path(__file__).with_name("format1.nc")
 

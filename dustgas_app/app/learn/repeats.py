@@ -62,7 +62,7 @@ class Repeats:
             x, height = np.repeat(edges, 2), np.r_[0, np.repeat(counts, 2), 0]
             layers.append(marks.band(x, 0, height, colour, alpha=0.25))
             layers.append(marks.lines(x, height, colour, method, width=3))
-            tallest = max(tallest, counts.max())
+            tallest = max(tallest, int(counts.max()))
         ylim = 0, 1.1 * tallest
         truth = marks.lines([target.truth] * 2, ylim, style.TRUTH, "Truth", width=3, dash="dashed")
         plot = marks.frame(

@@ -43,7 +43,7 @@ def measure(
 ) -> Observations:
     """With Gaussian noise and a perfect calibration, unless `options` for `observe` differ."""
     noise = percent / 100 * true_flux(pixels, bands)
-    options = {"calibration": 1.0, "fractional_error": 0.0, "sky_noise": noise} | options
+    options = {"calibration": 1.0, "fractional_error": 0.0, "sky_noise": noise, **options}
     return observe(**pixels, bands=bands, seed=rng, **options)
 
 

@@ -88,7 +88,7 @@ class Sheet:
             scale = 15.0 if re.fullmatch(HOURS, unit.lower()) else u.Unit(unit).to(u.deg)
         return self.numbers(role) * scale
 
-    def place(self, row: int) -> str:
+    def place(self, row: int | np.integer) -> str:
         return f"line {self._typed.lines[row]}" if self._typed.lines else f"row {row + 1}"
 
     def _add(self, role: Role, column: Column) -> None:
