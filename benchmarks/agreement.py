@@ -41,6 +41,10 @@ def disagreement(first, second):
     def draws(fit):
         pixels = fit.pixel_draws[["T", "beta"]].isel(pixel=[0, 1, 2])
         found = {f"{n}[{i}]": v.values[:, i] for n, v in pixels.items() for i in range(3)}
+        # The calibration blurs each pixel's own quartiles, but not how well the pixels fit.
+        known, signal = fit.forward.photometry, np.exp(fit.forward.ln_signal(slice(None)))
+        misses = np.abs(known.flux[:, None] - signal) / known.error[:, None]
+        found["misfit"] = np.log1p(misses).mean(axis=(0, 2))
         for name, variable in fit.posterior.items():
             columns = variable.values.reshape(*variable.shape[:2], -1)
             found |= {f"{name}[{i}]": columns[..., i] for i in range(columns.shape[-1])}

@@ -3,8 +3,8 @@
     uv run --with shapely python -m benchmarks.browser [--pixels 1600 20000 100000]
 
 Both pages show a map and three scatter plots of one simulated galaxy. The clock runs in the
-browser, from the release of the mouse button to the end of the last repaint. The fit is cut short,
-since drawing takes as long whether or not it has converged.
+browser, from the release of the mouse button to the end of those plots' last repaint, or the SED's.
+The fit is cut short, since drawing takes as long whether or not it has converged.
 """
 
 import argparse
@@ -38,7 +38,7 @@ STOPWATCH = """names => {
   prototype.paint = function () {
     paint.call(this)
     const name = this.model.name
-    if (watch.start == null) return
+    if (watch.start == null || !(name in before)) return
     if (data(this.model).some((columns, i) => before[name] && columns !== before[name][i]))
       watch.answered.add(name)
     setTimeout(() => { watch.last = performance.now() })  // once the frame has been drawn
@@ -68,7 +68,7 @@ def lasso_times(tab: driver.Tab, fit: dg.Fit, repeats: int) -> list[float]:
 def click_times(tab: driver.Tab, fit: dg.Fit, repeats: int) -> list[float]:
     grid, rows = fit.data.grid, np.random.default_rng(0).permutation(fit.pixels)[: repeats + 1]
     clicks = (partial(tab.click, "sky", grid.x[row], grid.y[row]) for row in rows)
-    return [seconds(tab, click, ["sed"]) for click in clicks][1:]
+    return [seconds(tab, click, ["sed", "residuals"]) for click in clicks][1:]
 
 
 def serve_link_selections(path: str, port: int) -> None:

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import holoviews as hv
 import numpy as np
 import panel as pn
-import param
 from bokeh import events, models
 
 from dustgas_app.app.repaint import repaint, structure
@@ -78,6 +77,7 @@ class Canvas:
         self._rendered: list[_Rendered] = []  # a notebook may show the app twice
         self._structure: list[Any] = []
         self._look: dict[str, Any] = {}
+        self._plot: Any = None  # the pane keeps the first of its structure
 
     def _fitted(self, view: View) -> View:
         """Widened to the shape of the frame, where pixels must be square."""
@@ -96,19 +96,18 @@ class Canvas:
         if any(look[axis] != self._look.get(axis) for axis in ("xlabel", "ylabel")):
             self.zoom = None
         self._look, self._home = look, home or (look["xlim"], look["ylim"])
-        live = {name: value for name, value in look.items() if name not in ("width", "height")}
-        live |= {"responsive": True, "title": "", "hooks": [_weakly(self._hook)]}
-        plot = hv.Overlay(list(plot)).opts(**live, default_tools=[], backend="bokeh")
+        before, self._plot = self._plot, plot
         if self._structure != (new := structure(plot)):
             self._structure, self._rendered = new, []
+            live = {name: value for name, value in look.items() if name not in ("width", "height")}
+            live |= {"responsive": True, "title": "", "hooks": [_weakly(self._hook)]}
+            plot = hv.Overlay(list(plot)).opts(**live, default_tools=[], backend="bokeh")
             self.pane.object = plot
             return
         with pn.io.unlocked():
             for rendered in self._rendered:
-                repaint(rendered.plot, self.pane.object, plot)
+                repaint(rendered.plot, before, plot)
                 self._set_ranges(rendered.plot.state)
-        with param.discard_events(self.pane):
-            self.pane.object = plot
         pn.io.push_notebook(self.pane)
 
     def mark(self, **columns: dict[str, Any]) -> None:
@@ -120,6 +119,7 @@ class Canvas:
         pn.io.push_notebook(self.pane)
 
     def _hook(self, plot: Any, element: Any) -> None:
+        repaint(plot, self.pane.object, self._plot)
         marks.plain_axes(plot, element)
         self._equip(figure := plot.state)
         self._set_ranges(figure)

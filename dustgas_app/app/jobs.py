@@ -1,4 +1,4 @@
-"""Work in threads, shared fairly among tabs, with results delivered on the event loop."""
+"""Work in threads, shared fairly among tabs, with results delivered between other events."""
 
 import asyncio
 import logging
@@ -123,7 +123,7 @@ threading._register_atexit(stop_everything)  # type: ignore[attr-defined]
 
 
 class Jobs(param.Parameterized):
-    """One tab's jobs. Only `poll` runs their callbacks, so state never changes in a thread."""
+    """One tab's jobs. Only `poll` runs their callbacks, so no job changes the state."""
 
     progress = param.Event(doc="Fires as jobs come, go and advance.")
 
@@ -148,7 +148,7 @@ class Jobs(param.Parameterized):
         self.param.trigger("progress")
         if not self._polling and _has_event_loop():
             self._polling = True
-            pn.state.execute(self._keep_polling)
+            call_later(POLL, self._keep_polling)
 
     def cancel(self, *jobs: Job) -> None:
         for job in jobs:
@@ -194,21 +194,28 @@ class Jobs(param.Parameterized):
             log.exception("Showing the result of %s failed", job.name)
             self._report_failure(f"{job.name} could not be shown: {one_line(error)}")
 
-    async def _keep_polling(self) -> None:
+    def _keep_polling(self) -> None:
         try:
-            while self._jobs:
-                await asyncio.sleep(POLL)
-                if is_served() and not pn.state.loaded:  # Panel cannot send changes until then
-                    continue
+            if pn.state.loaded or not is_served():  # Panel cannot send changes until then
                 with pn.io.unlocked():  # one message, and so one repaint
                     self.poll()
         finally:
-            self._polling = False
+            self._polling = bool(self._jobs)
+            if self._polling:
+                call_later(POLL, self._keep_polling)
 
 
 def is_served() -> bool:
     """Whether this is a server's browser tab, and not a notebook or a script."""
     return pn.state.curdoc is not None and pn.state.curdoc.session_context is not None
+
+
+def call_later(seconds: float, callback: Callable[[], None]) -> None:
+    if is_served() and (document := pn.state.curdoc):
+        # A server handles each event in a thread. This waits for the tab's lock, as they do.
+        document.add_timeout_callback(callback, round(1000 * seconds))
+    else:
+        asyncio.get_running_loop().call_later(seconds, callback)
 
 
 def _has_event_loop() -> bool:

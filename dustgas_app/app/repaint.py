@@ -42,10 +42,14 @@ def _columns(layer: Any, subplot: Any) -> dict[str, Any]:
         return {"image": [image], **place}
     if isinstance(layer, hv.Area):
         return subplot.get_data(layer, {}, {})[0]
-    columns = {
-        dimension.name: layer.dimension_values(dimension) for dimension in layer.dimensions()
-    }
+    columns = dict(layer.data) if isinstance(layer.data, dict) else layer.columns()
     return columns | ({"color": columns.pop("z")} if "z" in columns else {})
+
+
+def _is_unchanged(old: Any, layer: Any) -> bool:
+    if layer.id != old.id or not isinstance(layer.data, dict):
+        return layer is old
+    return all(np.array_equal(v, old.data[k], equal_nan=True) for k, v in layer.data.items())
 
 
 def repaint(rendered: Any, before: hv.Overlay, plot: hv.Overlay) -> None:
@@ -59,7 +63,7 @@ def repaint(rendered: Any, before: hv.Overlay, plot: hv.Overlay) -> None:
             axis.ticker.ticks = [place for place, _ in ticks]
             axis.major_label_overrides = dict(ticks)
     for subplot, old, layer in zip(rendered.subplots.values(), before, plot, strict=True):
-        if layer is old:
+        if _is_unchanged(old, layer):
             continue
         handles, style = subplot.handles, options(layer)
         handles["source"].data = _columns(layer, subplot)

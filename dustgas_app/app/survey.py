@@ -8,6 +8,7 @@ import pandas as pd
 import panel as pn
 
 from dustgas_app.app import theme
+from dustgas_app.app.jobs import is_served
 from dustgas_app.app.notebook import OfflineViewer
 from dustgas_app.app.views.words import plus_minus
 from dustgas_app.errors import InputError
@@ -107,7 +108,7 @@ class SurveyView(OfflineViewer):
             theme.column(self._rows, classes="card", styles={"flex": "2 1 0"}),
             classes="body",
         )
-        served = pn.state.curdoc is not None and pn.state.curdoc.session_context is not None
+        served = is_served()
         size = fill if served else {"sizing_mode": "stretch_width", "height": NOTEBOOK_HEIGHT}
         page = theme.column(header, actions, body, classes="explorer", min_height=560, **size)
         return theme.dressed(page)

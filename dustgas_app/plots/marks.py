@@ -1,6 +1,7 @@
 """The few HoloViews elements from which every plot is made, already styled."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import contourpy
@@ -22,6 +23,19 @@ def _styled(element: Any, **style: Any) -> Any:
     return element.opts(**style, show_legend=bool(element.label), backend="bokeh")
 
 
+@lru_cache(maxsize=256)
+def _template(kind: type, label: str, **style: Any) -> Any:
+    extra = {"vdims": ["y", "y2"]} if kind is hv.Area else {}
+    return _styled(kind([], label=label, **extra), **style)
+
+
+def _element(kind: type, columns: dict[str, Any], label: str, **style: Any) -> Any:
+    """Shares the options of an empty twin, since setting them takes longer than all the rest."""
+    twin = _template(kind, label, **style)
+    dimensions = {"kdims": twin.kdims, "vdims": twin.vdims}
+    return kind(columns, **dimensions, label=label, datatype=["dictionary"], id=twin.id)
+
+
 def thinned(count: int, most: int = MAX_DOTS) -> np.ndarray:
     """At most `most` indices below `count`: a fair sample, and always the same one."""
     if count <= most:
@@ -40,8 +54,9 @@ def dots(
     marker: str = "circle",
     edge: str | None = None,
 ) -> hv.Points:
-    points = hv.Points((np.asarray(x, float), np.asarray(y, float)), label=label)
-    return _styled(points, color=colour, line_color=edge, size=size, alpha=alpha, marker=marker)
+    columns = {"x": np.asarray(x, float), "y": np.asarray(y, float)}
+    style = {"color": colour, "line_color": edge, "size": size, "alpha": alpha, "marker": marker}
+    return _element(hv.Points, columns, label, **style)
 
 
 def lines(
@@ -59,8 +74,8 @@ def lines(
         np.column_stack([part, np.full(len(part), np.nan)]).ravel()
         for part in np.broadcast_arrays(np.atleast_2d(x), np.atleast_2d(y))
     )
-    curve = hv.Curve((x, y), label=label)
-    return _styled(curve, color=colour, line_width=width, alpha=alpha, line_dash=dash)
+    style = {"color": colour, "line_width": width, "alpha": alpha, "line_dash": dash}
+    return _element(hv.Curve, {"x": x, "y": y}, label, **style)
 
 
 def paths(xy: np.ndarray, colour: str, label: str = "", **style: Any) -> hv.Curve:
@@ -75,9 +90,9 @@ def bars(x0: Any, y0: Any, x1: Any, y1: Any, colour: str, label: str = "", **sty
 
 
 def band(x: Any, low: Any, high: Any, colour: str, label: str = "", *, alpha: float = 0.2) -> Any:
-    columns = tuple(np.asarray(part, float) for part in np.broadcast_arrays(x, low, high))
-    area = hv.Area(columns, vdims=["y", "y2"], label=label)
-    return _styled(area, color=colour, alpha=alpha, line_alpha=0)
+    x, low, high = (np.asarray(part, float) for part in np.broadcast_arrays(x, low, high))
+    columns = {"x": x, "y": low, "y2": high}
+    return _element(hv.Area, columns, label, color=colour, alpha=alpha, line_alpha=0)
 
 
 def text(x: Any, y: Any, words: Sequence[str], colour: str, *, size: int = 12) -> hv.Labels:

@@ -129,7 +129,7 @@ class Spectrum:
                 ylabel=ylabel,
                 ylim=ylim,
                 logy=True,
-                yticks=_decades(ylim),
+                yticks=_padded(_decades(ylim)),
                 xaxis="bare",
                 title=self.known.caveat,
                 height=320,
@@ -139,7 +139,7 @@ class Spectrum:
                 **shared,
                 ylabel="Res. [σ]",
                 ylim=(-reach, reach),
-                yticks=[(-tick, f"−{tick:g}"), (0, "0"), (tick, f"{tick:g}")],
+                yticks=_padded([-tick, 0, tick]),
                 height=120,
             ),
         )
@@ -174,11 +174,21 @@ def _spaced(wavelengths: np.ndarray, xlim: marks.Limits) -> list[float]:
     return kept
 
 
-def _decades(ylim: marks.Limits) -> list[tuple[float, str]]:
+def _decades(ylim: marks.Limits) -> list[float]:
     low, high = np.log10(ylim)
     steps = [1] if high - low > 3 else [1, 3] if high - low > 1.6 else [1, 2, 5]
     values = np.outer(10 ** np.arange(np.floor(low), high), steps).ravel()
-    return [(float(v), f"{v:g}") for v in values if ylim[0] <= v <= ylim[1]]
+    return [float(v) for v in values if ylim[0] <= v <= ylim[1]]
+
+
+def _padded(ticks: list[float]) -> list[tuple[float, str]]:
+    """Labels of one width: if an axis changes size, the browser lays out the whole page again."""
+
+    def label(tick: float) -> str:
+        text = f"{tick:g}".replace("-", "−")
+        return ("\N{PUNCTUATION SPACE}" * ("." not in text) + text).rjust(5, "\N{FIGURE SPACE}")
+
+    return [(tick, label(tick)) for tick in ticks]
 
 
 def sed(source: Source, row: int, *, pins: Sequence[int] = ()) -> hv.Layout:

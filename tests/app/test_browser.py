@@ -22,7 +22,7 @@ def url(browser, small, tmp_path_factory):
     folder = tmp_path_factory.mktemp("server")
     with driver.dustgas_serve(*save(small, folder / "small.nc"), folder=folder) as address:
         yield address
-    assert "Traceback" not in (folder / "server.log").read_text()
+        assert "Traceback" not in (folder / "server.log").read_text()
 
 
 def wait_for_pixels(tab, count):
@@ -200,6 +200,8 @@ def test_every_tab_of_two_saved_fits(open_tab, url, small, small_fit, tmp_path):
     tab.press("Compare")
     tab.wait_for_text(".delta_slope", "P(> 0)")
     assert tab.page.locator(".kept .name input").first.input_value() == MARKUP
+    tab.press("Compare by held-out prediction")
+    tab.wait_for_text(".notice", "other pixels")
 
     # Changing the pixels makes the result stale wherever it is shown, and undoing mends it.
     tab.press("Overview")

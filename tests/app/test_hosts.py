@@ -23,7 +23,7 @@ def test_panel_serve(open_tab, maps, tmp_path):
         tab.wait_for_fit()
         tab.wait_for_count("co_ir", "HB", "> 50")
         tab.close()
-    assert "Traceback" not in (tmp_path / "server.log").read_text()
+        assert "Traceback" not in (tmp_path / "server.log").read_text()
 
 
 @pytest.mark.slow

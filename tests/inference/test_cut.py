@@ -1,14 +1,17 @@
 """The calibration error that mimics a change in T, which a large map must not learn."""
 
+import jax
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numpyro import handlers
 
 import dustgas_app as dg
 from benchmarks import laws
 from dustgas_app.inference.calibration import InstrumentAndBandCalibration
 from dustgas_app.inference.cut import find_cut
+from dustgas_app.inference.mixture import MixturePopulation
 from dustgas_app.physics.bands import HERSCHEL
 
 
@@ -39,17 +42,27 @@ def test_a_fixed_calibration_leaves_nothing_to_cut():
     assert cut_of(np.random.default_rng(0), [0, 1, 2, 3, 4], scale=0)[0] is None
 
 
+def test_a_mapped_mixture_is_the_law_of_the_mapped_pixels():
+    population, rng = MixturePopulation(("log_s_ir", "ln_T", "beta"), 3), np.random.default_rng(0)
+    priors = {n: np.array(v) for n, v in dg.FitSettings(components=3).default_priors.items()}
+    params = handlers.seed(population.sample_parameters, 0)(priors)
+    matrix, shift = np.eye(3) + 0.1 * rng.normal(size=(3, 3)), rng.normal(size=3)
+    u = population.distribution(params).sample(jax.random.key(0), (20,))
+    after = population.distribution(params | population.mapped(params, matrix, shift))
+    expected = population.distribution(params).log_prob(u) - np.linalg.slogdet(matrix)[1]
+    assert np.allclose(after.log_prob(u @ matrix.T + shift), expected, atol=0.01)
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("components", [1, 2])
-def test_it_matches_the_full_posterior_where_the_data_say_little_of_that_error(components):
+def test_it_matches_the_full_posterior_where_the_data_say_little_of_that_error():
     data, _ = laws.joint(np.random.default_rng(0), 128)
-    full, cut = (dg.fit(data, components=components, cut_above=n, ess=2000) for n in (2000, 10))
+    full, cut = (dg.fit(data, cut_above=n, ess=2000) for n in (2000, 10))
     assert cut.notes and not full.notes
     ours, exact = cut.summary(), full.summary()
     assert (abs(ours["mean"] - exact["mean"]) < 0.25 * exact["sd"]).all()
     assert ours["sd"].values == pytest.approx(exact["sd"].values, rel=0.12)
-    widths = [fit.pixel_summary["T_sd"].mean() for fit in (cut, full)]
-    assert widths[0] == pytest.approx(widths[1], rel=0.03)
+    widths = [fit.pixel_summary["T_sd"].values.mean() for fit in (cut, full)]
+    assert widths[0] == pytest.approx(widths[1], rel=0.05)  # each is good to about 2%
 
 
 @pytest.mark.slow

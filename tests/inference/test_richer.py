@@ -33,10 +33,11 @@ def test_prediction_finds_the_shape_or_says_that_it_cannot(name, verdict):
     assert verdict in dg.compare_predictions(fits).attrs["verdict"]
 
 
-def test_the_command_prefers_the_right_prior(small, small_fit, tmp_path, capsys):
-    small_fit.save(right := tmp_path / "right.nc")
-    mistaken = {"priors": {"mean_beta": (2.0, 0.01)}, "fix_calibration": True, "max_sweeps": 4000}
-    dg.fit(small, **mistaken).save(wrong := tmp_path / "wrong.nc")
+def test_the_command_prefers_the_right_prior(tmp_path, capsys):
+    data = dg.simulate("demo", pixels=500)  # with 120, one odd pixel can decide it
+    dg.fit(data).save(right := tmp_path / "right.nc")
+    mistaken = {"priors": {"mean_beta": (2.0, 0.01)}, "fix_calibration": True}
+    dg.fit(data, **mistaken).save(wrong := tmp_path / "wrong.nc")
     assert main(["compare", str(wrong), str(right)]) == 0
     assert f"prefer {right}" in capsys.readouterr().out
 

@@ -10,6 +10,7 @@ import param
 
 from dustgas_app.app import theme
 from dustgas_app.app.canvas import Canvas
+from dustgas_app.app.jobs import is_served
 from dustgas_app.app.learn import figures, scoreboard
 from dustgas_app.app.learn.classroom import Classroom
 from dustgas_app.app.learn.controls import Choice, Control
@@ -78,7 +79,7 @@ class Learn(OfflineViewer):
 
     def __init__(self, link: str | None = None) -> None:
         super().__init__()
-        self._served = pn.state.curdoc is not None and pn.state.curdoc.session_context is not None
+        self._served = is_served()
         if link is None:
             link = urlencode({name: all[-1] for name, all in pn.state.session_args.items()})
         lesson, settings, self._mended = read_link(link)

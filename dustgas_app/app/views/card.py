@@ -6,10 +6,12 @@ from typing import Any
 
 import holoviews as hv
 import numpy as np
+import panel as pn
 from bokeh.models import ColumnDataSource
 
 from dustgas_app.app import picking, theme
 from dustgas_app.app.canvas import Canvas, Gestures
+from dustgas_app.app.jobs import call_later, is_served
 from dustgas_app.app.state import State
 from dustgas_app.app.views.words import trust_badges
 from dustgas_app.errors import InputError
@@ -116,6 +118,11 @@ class Card(View):
         )
 
 
+def after_the_sed(mark: Callable[[], None]) -> Callable[[], None]:
+    """A click moves a ring in every plot. The SED should not wait for those to repaint."""
+    return lambda: call_later(0.04, mark) if is_served() and pn.state.loaded else mark()
+
+
 def add_markers(figure: Any) -> dict[str, Any]:
     """Highlighted, pinned and focused pixels, on a layer that repaints without the plot."""
     sources = {
@@ -169,7 +176,7 @@ class LinkedCard(Card):
         canvas = Canvas(name, Gestures(self._clicked, self._enclosed), add_markers)
         super().__init__(state, name, canvas=canvas, **options)
         self.follow(self._mark_selection, "selection")
-        self.follow(self._mark_focus, "focus", "pins")
+        self.follow(after_the_sed(self._mark_focus), "focus", "pins")
 
     def draw(self) -> None:
         self.at = self.at.take(slice(0))

@@ -46,7 +46,7 @@ RESULTS: dict[str, tuple[str, Callable[[Any, Path], Any]]] = {
 
 
 def download(state: State, label: str, filename: str, writer: Callable[[], Writer]) -> Any:
-    """`writer` reads the state on the event loop; what it returns writes the file in a thread."""
+    """`writer` reads the state at once; what it returns writes the file in a thread."""
 
     def write(write_to: Writer) -> BytesIO:
         with TemporaryDirectory(dir=state.scratch) as folder:

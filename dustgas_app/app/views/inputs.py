@@ -62,9 +62,11 @@ class InputsTab(View):
         )
         self.pending = theme.html("", "clip")
         self.history = theme.html("", "history")
+        self.warnings = theme.html("", "warnings", "card")
         self._fields: dict[str, Any] = {}
         self._reading = False
         self.layout = theme.column(
+            self.warnings,
             theme.section("Files", *self._sources(), self.files),
             theme.section("Preparation", self._options(), self._regions()),
             theme.section("What was done", self.history),
@@ -261,9 +263,9 @@ class InputsTab(View):
 
     def _tell_history(self) -> None:
         data = self.state.data
-        items = [f"{counted(len(data), data)}, of which {data.mask.sum():,} are picked to fit."]
-        lines = "".join(
-            f'<li class="{"warn" * line.startswith(WARNING)}">{escape(line)}</li>'
-            for line in (*items, *data.history)
-        )
-        self.history.object = f"<ul>{lines}</ul>"
+        warnings = [line for line in data.history if line.startswith(WARNING)]
+        steps = [f"{counted(len(data), data)}, of which {data.mask.sum():,} are picked to fit."]
+        steps += [line for line in data.history if line not in warnings]
+        for pane, lines, kind in (self.warnings, warnings, "warn"), (self.history, steps, ""):
+            items = "".join(f'<li class="{kind}">{escape(line)}</li>' for line in lines)
+            pane.param.update(object=f"<ul>{items}</ul>", visible=bool(lines))

@@ -11,7 +11,13 @@ from bokeh import models
 from dustgas_app.app import picking, theme
 from dustgas_app.app.canvas import Canvas, Gestures
 from dustgas_app.app.state import BACKGROUND, EXCLUDE, State
-from dustgas_app.app.views.card import View, add_markers, focus_columns, highlight_columns
+from dustgas_app.app.views.card import (
+    View,
+    add_markers,
+    after_the_sed,
+    focus_columns,
+    highlight_columns,
+)
 from dustgas_app.app.views.words import trust_badges
 from dustgas_app.app.workspace import same_measurements
 from dustgas_app.data.observations import Observations, SkyGrid
@@ -116,7 +122,7 @@ class SkyView(View):
         self._listing = False
         self.follow(self._redraw, "known", "data")
         self.follow(self._mark_selection, "selection")
-        self.follow(self._mark_focus, "focus", "pins")
+        self.follow(after_the_sed(self._mark_focus), "focus", "pins")
         self.follow(self._mark_regions, "draft", "data")
         self.follow(self._annotate, "shown", "settings")
         for widget in self.layer, self.stretch, self.clip, self.contours:
