@@ -16,7 +16,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import pandas as pd
 
 import dustgas_app as dg
 from tests.app import driver
@@ -128,10 +127,13 @@ def main() -> None:
         return serve_link_selections(args.baseline, args.port)
     if find_spec("shapely") is None:
         sys.exit("link_selections needs shapely: run this with `uv run --with shapely`")
-    with TemporaryDirectory() as folder, driver.chromium() as browser:
-        rows = {n: measure(browser, n, args.repeats, Path(folder)) for n in args.pixels}
     print(f"Median seconds of {args.repeats}")
-    print(pd.DataFrame(rows).T.rename_axis("pixels").round(2).to_string())
+    with TemporaryDirectory() as folder, driver.chromium() as browser:
+        for pixels in args.pixels:
+            row = measure(browser, pixels, args.repeats, Path(folder))
+            print(
+                f"{pixels:,} pixels:", *(f"{name} {x:.3f};" for name, x in row.items()), flush=True
+            )
 
 
 if __name__ == "__main__":

@@ -155,7 +155,8 @@ class Canvas:
         figure.add_tools(*selecting, pan, wheel, models.ResetTool())
         figure.toolbar.update(logo=None, active_drag=[*selecting, pan][0], active_scroll=wheel)
         figure.toolbar_location = "right"
-        figure.on_event(events.Tap, _in_one_message(self._clicked))
+        for click in events.Tap, events.DoubleTap, events.PressUp:  # also a quick or a slow one
+            figure.on_event(click, _in_one_message(self._clicked))
         figure.on_event(events.SelectionGeometry, _in_one_message(self._enclosed))
         figure.on_event(events.RangesUpdate, _in_one_message(self._zoomed))
         # That event comes half a second after the wheel stops, and a redraw may come sooner.

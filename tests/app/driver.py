@@ -192,8 +192,8 @@ class Tab:
         points = [[float(x), float(y)] for x, y in points]
         return self.page.evaluate(f"onScreen({plot!r}, {points})")
 
-    def click(self, plot, x, y):
-        self.page.mouse.click(*self.on_screen(plot, [(x, y)])[0])
+    def click(self, plot, x, y, **options):
+        self.page.mouse.click(*self.on_screen(plot, [(x, y)])[0], **options)
 
     def trace(self, plot, points):
         """Drag through these points, and leave the button down."""

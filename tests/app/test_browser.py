@@ -141,6 +141,17 @@ def test_two_tabs_fit_at_once_and_stay_apart(open_tab, url, small):
     slow.wait_for_text(".status", "Press Fit")
 
 
+def test_a_slow_click_and_a_quick_second_one_both_count(open_tab, url, small):
+    tab, rows = open_tab(url), np.flatnonzero(small.mask)[[20, 60, 100]]
+    tab.settle("sky")
+    slow, first, second = ((small.grid.x[row], small.grid.y[row]) for row in rows)
+    tab.click("sky", *slow, delay=500)
+    tab.wait_for_text(".sed", f"SED of pixel {rows[0]}")
+    tab.click("sky", *first)
+    tab.click("sky", *second)
+    tab.wait_for_text(".sed", f"SED of pixel {rows[2]}")
+
+
 def test_reset_all_leaves_the_optional_settings_blank(open_tab, url):
     tab = open_tab(url)
     tab.press("Settings ▾")
