@@ -28,18 +28,26 @@ CASES = {
     ),
     "alone": (partial(laws.joint, pixels=3, snr=20), {}),
 }
+# NUTS needs every width of the population to be measured, so β is known where the SED has more.
 RICHER = {
-    name: (partial(richer.simulate, name, pixels=24, snr=30), settings)
+    name: (
+        partial(richer.simulate, name, pixels=24, snr=50, sigma_beta=0),
+        settings
+        | {"calibration": {"PACS": 0.02, "SPIRE": 0.02}}
+        | ({} if name == "mixture" else {"fixed_beta": laws.JOINT["mu_beta"]}),
+    )
     for name, settings in richer.SETTINGS.items()
     if settings
 }
+RICHER["opaque"][1]["priors"] = {"ln_filling": (-4.6, 0.2)}  # a wide one leaves a long ridge
 
 
 def disagreement(first, second):
     """For each parameter, how far apart the quartiles are, in Monte Carlo standard errors."""
 
     def draws(fit):
-        pixels = fit.pixel_draws[["T", "beta"]].isel(pixel=[0, 1, 2])
+        free = ["T", "beta"] if fit.settings.fixed_beta is None else ["T"]
+        pixels = fit.pixel_draws[free].isel(pixel=[0, 1, 2])
         found = {f"{n}[{i}]": v.values[:, i] for n, v in pixels.items() for i in range(3)}
         # The calibration blurs each pixel's own quartiles, but not how well the pixels fit.
         known, signal = fit.forward.photometry, np.exp(fit.forward.ln_signal(slice(None)))
@@ -74,7 +82,7 @@ def main():
     for name in args.cases:
         data, settings = case(name)
         fast = dg.fit(data, ess=4 * args.ess, **settings)
-        nuts = dg.fit(data, ess=args.ess, sampler="nuts", **settings)
+        nuts = dg.fit(data, ess=args.ess, sampler="nuts", max_sweeps=20 * args.ess, **settings)
         scores = disagreement(fast, nuts)
         print(
             f"{name}: largest of {3 * len(scores)} differences {scores.max():.1f} standard errors "

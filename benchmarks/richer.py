@@ -58,9 +58,12 @@ def curved_pixels(rng, pixels):
     return log_s_ir, T, beta, log_co
 
 
-def simulate(name, rng, pixels, snr=100):
-    """The data, and the truth of what is particular to this case."""
-    *dust, log_co = (curved_pixels if name == "mixture" else laws.joint_pixels)(rng, pixels)
+def simulate(name, rng, pixels, snr=100, **changes):
+    """The data, and the truth of what is particular to this case. `changes` are to `laws.JOINT`."""
+    if name == "mixture":
+        *dust, log_co = curved_pixels(rng, pixels)
+    else:
+        *dust, log_co = laws.joint_pixels(rng, pixels, laws.JOINT | changes)
     truth = {"mu_T": 22.0, "slope": laws.JOINT["slope"]}
     if name == "broken":
         flux = broken(*dust, rng.normal(-0.5, 0.25, pixels))
