@@ -18,6 +18,12 @@ from dustgas_app.app.server import ABANDONED_AFTER
 from dustgas_app.data.writing import save
 from tests.app import driver
 
+# Headless tabs all count as visible, and the upload box's idle animation would fill both cores.
+REST = """() => {
+  const request = requestAnimationFrame
+  window.requestAnimationFrame = tick => String(tick).includes("writers") ? 0 : request(tick)
+}"""
+
 
 def pick_above(tab, threshold, count):
     tab.press("More ▾")
@@ -46,6 +52,7 @@ def run(browser, url, data, count):
     tabs = []
     for threshold, size in zip(thresholds, sizes, strict=True):
         tabs.append(driver.Tab(browser, url))
+        tabs[-1].page.evaluate(REST)
         pick_above(tabs[-1], threshold, size)
     memory(f"{count} tabs open")
     start = time.perf_counter()
@@ -70,6 +77,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--tabs", type=int, default=20)
     count, data = parser.parse_args().tabs, dg.simulate("demo")
+    dg.precompile(data.select(np.flatnonzero(data.mask)[:800]))  # fills the disk cache
     with (
         TemporaryDirectory() as folder,
         driver.chromium() as browser,
