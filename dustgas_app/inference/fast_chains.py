@@ -137,11 +137,16 @@ class FastChains:
             settled = acceptance > 0.6 and (acceptance < 0.95 or self.step > MAX_STEP / 2)
             if done + 1 >= rounds and settled:
                 break
+        # Whole steps may overshoot the duration, and a width about zero then mixes half as fast.
+        self.step = min(self.step, self.duration / self.leapfrogs)
+
+    @property
+    def leapfrogs(self) -> int:
+        return min(MAX_LEAPFROGS, max(2, round(self.duration / self.step)))
 
     def advance(self, store: DrawStore, most: int) -> None:
         """Add up to `most` draws, in a call short enough to cancel."""
-        engine, rng = self.engine, self.rng
-        leapfrogs = min(MAX_LEAPFROGS, max(2, round(self.duration / self.step)))
+        engine, rng, leapfrogs = self.engine, self.rng, self.leapfrogs
         budget = max(1, 500_000 // (engine.size * (leapfrogs + 2)))
         count = min(most, MAX_SWEEPS, budget, kept_slots(engine.size) * store.stride)
         wanted = store.wanted(count)
