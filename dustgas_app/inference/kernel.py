@@ -108,12 +108,19 @@ def shared_parameters(
 def _draw_hidden(
     model: Model, key: Array, params: Params, state: State, arrays: Arrays
 ) -> tuple[Hidden, Params]:
-    population_key, mixing_key, noise_key = jax.random.split(key, 3)
+    population_key, noise_key = jax.random.split(key)
     residual, variance = model.residual(params, state.u, arrays)
     squared = jnp.minimum(residual**2 / variance, 1e20)
-    weights = model.noise.draw_weights(noise_key, state.mixing, squared)
     counted = arrays.present * arrays.live
-    mixing = model.noise.draw_mixing(mixing_key, weights, counted, arrays.priors)
+
+    def cycle(index: Array, drawn: tuple[Array, Params]) -> tuple[Array, Params]:
+        weights_key, mixing_key = jax.random.split(jax.random.fold_in(noise_key, index))
+        weights = model.noise.draw_weights(weights_key, drawn[1], squared)
+        return weights, model.noise.draw_mixing(mixing_key, weights, counted, arrays.priors)
+
+    # A share of outliers and its weights follow each other slowly, and a cycle is cheap.
+    start = jnp.ones_like(squared if model.noise.weighted else squared[:1]), state.mixing
+    weights, mixing = lax.fori_loop(0, 3 if state.mixing else 1, cycle, start)
     return Hidden(model.population.draw_hidden(population_key, params, state.u), weights), mixing
 
 

@@ -99,5 +99,7 @@ def _rough_pixels(photometry: Photometry, minima: Minima, settings: FitSettings)
     if photometry.co is not None and photometry.co_error is not None:
         log_co = np.log10(np.maximum(photometry.co, 0.7 * photometry.co_error))
         guess = log_s_ir + np.nanmedian(log_co - log_s_ir)
-        pixels["log_co"] = np.where(np.isfinite(log_co), log_co, guess)
+        # A chain that starts by believing a wild value may never let go of it.
+        believed = log_co - guess <= 8 * np.nanmedian(np.abs(log_co - guess))
+        pixels["log_co"] = np.where(believed, log_co, guess)
     return pixels

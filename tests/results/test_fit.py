@@ -67,6 +67,15 @@ def test_a_wild_value_is_exposed_and_ignored(small, small_fit):
     assert abs(after["T_median"] - before["T_median"]) < before["T_sd"]
 
 
+def test_wild_co_values_are_ignored_from_the_start(small, small_fit):
+    co = small.co.copy()
+    co[small_fit.pixels[[10, 50, 90]]] = 30, 300, 3000
+    fit = dg.fit(replace(small, co=co), max_sweeps=2500)
+    before, after = (f.summary().loc["slope"] for f in (small_fit, fit))
+    assert fit.converged and abs(after["mean"] - before["mean"]) < before["sd"]
+    assert fit.pixel_summary["log_co_median"].max() < 1
+
+
 def test_a_band_in_the_wrong_unit_is_not_called_good(small, small_fit):
     scale = [1, 1, 1, 1.6, 1]
     fit = dg.fit(replace(small, flux=small.flux * scale, error=small.error * scale))
