@@ -3,7 +3,6 @@
 from dustgas_app.errors import InputError
 
 GIB = 2**30
-MAX_UPLOAD_BYTES = 2 * GIB  # one file dropped on the app; a path may name a larger one
 MAX_UNPACKED_BYTES = 8 * GIB  # one compressed file
 MAX_TABLE_BYTES = GIB // 4
 MAX_IMAGE_PIXELS = 40_000**2  # one map, or one whole cube

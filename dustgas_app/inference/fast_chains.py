@@ -61,12 +61,15 @@ class FastChains:
         self.warm_up()
         return True
 
+    @property
+    def _is_far_from_gaussian(self) -> bool:
+        return self.engine.arrays.live.sum() <= 512 or self.engine.model.is_awkward
+
     def warm_up(self) -> None:
         self._find_bulk()
         if self._rescue():
             return
-        # These are far from Gaussian, so their shape is learnt by running.
-        if self.engine.arrays.live.sum() <= 512 or self.engine.model.is_awkward:
+        if self._is_far_from_gaussian:  # so its shape is learnt by running
             for length in (60, 150):
                 self._learn(self._trial(length))
             self._rescue()
@@ -174,14 +177,23 @@ class FastChains:
             "n_steps": np.full(sweeps.gain.shape, leapfrogs),
         }
         kept = np.stack([outcome.kept[: wanted.sum(), :, : engine.count] for outcome in outcomes])
-        store.add(sweeps.record | {"z": sweeps.z, "gradient": sweeps.gradient}, stats, kept)
+        gradient = sweeps.gradient @ np.linalg.inv(self.tuning.metric)  # in z: the metric changes
+        store.add(sweeps.record | {"z": sweeps.z, "gradient": gradient}, stats, kept)
 
-    def _learn(self, store: DrawStore) -> None:
-        draws = store.draws()
-        record = draws.record
+    def refine(self, store: DrawStore) -> None:
+        """Correct a metric that came from the curvature at one point. The draws stay valid."""
+        if not self._is_far_from_gaussian:
+            self._adapt_metric(store)
+
+    def _adapt_metric(self, store: DrawStore) -> None:
+        record = store.draws(pixels=False).record
         metric = warmup.adapted_metric(self.tuning.metric, record["z"], record["gradient"])
         self.tuning = self.tuning._replace(metric=metric)
-        self._move_anchor(draws)
+        self.on_device = self.on_device._replace(metric=self.engine.to_device(metric))
+
+    def _learn(self, store: DrawStore) -> None:
+        self._adapt_metric(store)
+        self._move_anchor(store.draws())
         self._tune_step(rounds=3)
 
     def retune(self, store: DrawStore) -> bool:

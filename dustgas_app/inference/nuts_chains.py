@@ -65,5 +65,8 @@ class NutsChains:
         record = {n.removeprefix(prefix): v for n, v in sites.items() if n.startswith(prefix)}
         store.add(record, stats, sites["pixels"])
 
+    def refine(self, store: DrawStore) -> None:
+        """Stock NUTS adapts only in its warm-up."""
+
     def retune(self, store: DrawStore) -> bool:
         return False

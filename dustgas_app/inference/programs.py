@@ -58,10 +58,11 @@ def _traced(function: Any, shapes: list[Any], key: str) -> export.Exported:
     setting = key, jax.default_backend(), *map(version, ("jax", "jaxlib", "numpyro"))
     path = TRACES / hashlib.sha256(b"".join([repr(setting).encode(), *SOURCE])).hexdigest()
     if path.exists():
-        return export.deserialize(bytearray(path.read_bytes()))
-    traced = export.export(jax.jit(function))(*shapes)
-    with suppress(InputError):  # a home folder may be full, or read-only
-        make_folder(TRACES)
-        with atomic_write(path) as draft:
-            draft.write_bytes(traced.serialize())
-    return traced
+        trace = bytearray(path.read_bytes())
+    else:
+        trace = export.export(jax.jit(function))(*shapes).serialize()
+        with suppress(InputError):  # a home folder may be full, or read-only
+            make_folder(TRACES)
+            with atomic_write(path) as draft:
+                draft.write_bytes(trace)
+    return export.deserialize(trace)  # a fresh one too, or its code would be cached apart

@@ -19,6 +19,7 @@ from dustgas_app.inference.watch import Watch
 
 SLOW = 0.06  # effective draws per sweep, below which the sampler changes tactics
 MAX_RETUNES = 3
+FIRST_LOOK = 300  # sweeps, at most, before the first diagnosis
 TALLIED = 20_000  # pixels, above which too few draws are kept to summarise them
 
 
@@ -71,7 +72,11 @@ def sample(
             goal, left, retunes = saved["plan"].tolist()
         else:
             chains.warm_up()
-            goal, left, retunes = int(np.clip(settings.ess // 2, 100, 300)), settings.sweep_cap, 0
+            goal, left, retunes = (
+                int(np.clip(settings.ess // 2, 100, FIRST_LOOK)),
+                settings.sweep_cap,
+                0,
+            )
         shown, expected = 0.2, 2.0 * goal
         while True:
             goal = min(goal, left)
@@ -94,5 +99,7 @@ def sample(
                 left, goal, retunes = left - goal, 2 * goal, retunes + 1
                 store, expected = new_store(), 3 * goal
             else:
+                if goal <= FIRST_LOOK and not retunes:
+                    chains.refine(store)
                 expected = goal * max(1.2, 1.08 * settings.ess / max(ess, 1))
                 goal = int(min(expected, 8 * goal if ess > 100 else 2 * goal))

@@ -111,6 +111,7 @@ def adapted_metric(metric: np.ndarray, z: np.ndarray, gradient: np.ndarray) -> n
 
     z, gradient = (values.reshape(-1, size).astype(float) for values in (z, gradient))
     spread = covariance(np.linalg.solve(metric, (z - z.mean(axis=0)).T).T)
+    gradient = gradient @ metric
     # A visit to one narrow place must not set the scale for all.
     length = np.linalg.norm(gradient, axis=1, keepdims=True)
     gradient = np.nan_to_num(gradient / (length / (2.5 * np.nanmedian(length))).clip(1))
