@@ -5,8 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import h5py
-
 import dustgas_app as dg
 from dustgas_app.app import fitting
 from dustgas_app.app.access import refuse_outside_references
@@ -15,6 +13,7 @@ from dustgas_app.app.recipe import Recipe
 from dustgas_app.app.state import PICK, State
 from dustgas_app.app.workspace import Result, open_workspace
 from dustgas_app.data.observations import Observations
+from dustgas_app.data.storage import holds_fit
 from dustgas_app.errors import Cancelled, InputError
 
 MAX_UPLOADED = 4 * 2**30  # bytes in one tab
@@ -117,16 +116,9 @@ def survey(state: State, *, then_load: bool = False) -> None:
     )
 
 
-def _holds_fit(file: str) -> bool:
-    if not Path(file).is_file() or not h5py.is_hdf5(file):
-        return False
-    with h5py.File(file) as saved:
-        return "posterior" in saved
-
-
 def read(recipe: Recipe) -> Any:
     """A `Fit` for a saved fit, and otherwise `Observations`."""
-    if len(recipe.files) == 1 and not recipe.arguments() and _holds_fit(recipe.files[0]):
+    if len(recipe.files) == 1 and not recipe.arguments() and holds_fit(recipe.files[0]):
         return dg.open_fit(recipe.files[0])
     return recipe.load()
 

@@ -78,10 +78,11 @@ def run(args: argparse.Namespace) -> int:
     from tqdm import tqdm
 
     import dustgas_app as dg
+    from dustgas_app.data.storage import holds_fit
 
     data = load_from(args)
     checkpoint = checkpoint_for(check_destination(args.out, protect=[*data.sources, *args.inputs]))
-    is_saved = Path(args.inputs[0]).suffix.lower() == ".nc"
+    is_saved = holds_fit(args.inputs[0])
     settings = settings_from(
         args, dg.open_fit(args.inputs[0]).settings.changed() if is_saved else {}
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import h5netcdf
+import h5py
 import numpy as np
 import xarray as xr
 
@@ -58,6 +59,15 @@ def from_dataset(dataset: xr.Dataset) -> Observations:
         **fields,
         **details.restore(dataset.attrs["details"], arrays),
     )
+
+
+def holds_fit(file: PathLike) -> bool:
+    """Prepared data are saved as netCDF too."""
+    path = Path(file).expanduser()
+    if not path.is_file() or not h5py.is_hdf5(path):
+        return False
+    with h5py.File(path) as saved:
+        return "posterior" in saved
 
 
 def write_groups(groups: Mapping[str, xr.Dataset], path: PathLike, protect: Iterable[str]) -> None:

@@ -61,6 +61,12 @@ def test_the_command_reruns_a_saved_fit_exactly(small_fit, saved, tmp_path, caps
     assert "Converged" in capsys.readouterr().out
 
 
+def test_the_command_fits_prepared_data_saved_as_netcdf(small, small_fit, tmp_path):
+    dg.save(small, prepared := tmp_path / "pixels.nc")
+    assert main(["fit", str(prepared), "--out", str(out := tmp_path / "fit.nc")]) == 0
+    xr.testing.assert_allclose(dg.open_fit(out).posterior, small_fit.posterior)
+
+
 def test_the_commands_exit_status(saved, tmp_path, capsys):
     out, before = tmp_path / "short.nc", saved.read_bytes()
     options = ["--max-sweeps", "30", "--prior", "mean_beta=2,0.3", "--calibration", "PACS=0.05"]
