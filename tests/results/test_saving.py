@@ -63,7 +63,8 @@ def test_the_command_reruns_a_saved_fit_exactly(small_fit, saved, tmp_path, caps
 
 def test_the_command_fits_prepared_data_saved_as_netcdf(small, small_fit, tmp_path):
     dg.save(small, prepared := tmp_path / "pixels.nc")
-    assert main(["fit", str(prepared), "--out", str(out := tmp_path / "fit.nc")]) == 0
+    out = tmp_path / "fit.nc"
+    assert main(["fit", str(prepared), "--out", str(out)]) == 0
     xr.testing.assert_allclose(dg.open_fit(out).posterior, small_fit.posterior)
 
 
