@@ -7,6 +7,7 @@ import numpy as np
 
 from dustgas_app.plots.marks import options
 
+SHORT = 60
 _FREE_IN_FRAME = {"xlim", "ylim", "xlabel", "ylabel", "xticks", "yticks", "title", "hooks"}
 _FREE_IN_LAYER: dict[type, set[str]] = {
     hv.Points: {"size", "alpha", "cmap", "clim", "clabel"},
@@ -43,7 +44,10 @@ def _columns(layer: Any, subplot: Any) -> dict[str, Any]:
     if isinstance(layer, hv.Area):
         return subplot.get_data(layer, {}, {})[0]
     columns = dict(layer.data) if isinstance(layer.data, dict) else layer.columns()
-    return columns | ({"color": columns.pop("z")} if "z" in columns else {})
+    if "z" in columns:
+        columns["color"] = columns.pop("z")
+    # An array travels in two frames of its own, which is slower for a few numbers than text.
+    return {name: v.tolist() if len(v) <= SHORT else v for name, v in columns.items()}
 
 
 def _is_unchanged(old: Any, layer: Any) -> bool:

@@ -42,6 +42,7 @@ def _coefficients(band: Band, extended: bool) -> np.ndarray:
     return solution.reshape(T_TERMS, BETA_TERMS)
 
 
+@cache
 def _reach(band: Band, extended: bool) -> float:
     curve = response(band, extended)
     return 0.0 if curve is None else np.sqrt(3 * np.cov(np.log(curve[0]), aweights=abs(curve[1])))

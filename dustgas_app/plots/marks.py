@@ -16,7 +16,10 @@ MAX_DOTS = 2000  # a browser without a GPU slows down beyond this
 
 def options(plot: Any) -> dict[str, Any]:
     """The options that were set on an element or overlay."""
-    return plot.opts.get(backend="bokeh", defaults=False).kwargs
+    look, style = (
+        hv.Store.lookup_options("bokeh", plot, group, defaults=False) for group in ("plot", "style")
+    )
+    return look.kwargs | style.kwargs
 
 
 def _styled(element: Any, **style: Any) -> Any:
@@ -26,14 +29,16 @@ def _styled(element: Any, **style: Any) -> Any:
 @lru_cache(maxsize=256)
 def _template(kind: type, label: str, **style: Any) -> Any:
     extra = {"vdims": ["y", "y2"]} if kind is hv.Area else {}
-    return _styled(kind([], label=label, **extra), **style)
+    return _styled(kind([], label=label, datatype=["dictionary"], **extra), **style)
 
 
 def _element(kind: type, columns: dict[str, Any], label: str, **style: Any) -> Any:
-    """Shares the options of an empty twin, since setting them takes longer than all the rest."""
+    """A copy of an empty twin, since building and styling one takes fifty times as long."""
     twin = _template(kind, label, **style)
-    dimensions = {"kdims": twin.kdims, "vdims": twin.vdims}
-    return kind(columns, **dimensions, label=label, datatype=["dictionary"], id=twin.id)
+    element: Any = object.__new__(kind)
+    vars(element).update(vars(twin), data=columns, _id=None)
+    element.id = twin.id  # which keeps the options alive
+    return element
 
 
 def thinned(count: int, most: int = MAX_DOTS) -> np.ndarray:
@@ -195,7 +200,8 @@ def frame(
         "hooks": [plain_axes],
     }
     axes = {"xlabel": xlabel, "ylabel": ylabel, "xlim": xlim, "ylim": ylim}
-    return hv.Overlay(list(layers)).opts(**defaults | axes | more, backend="bokeh")
+    empty = hv.Overlay([]).opts(**defaults | axes | more, backend="bokeh")
+    return hv.Overlay(list(layers), id=empty.id)  # `opts` here would copy every layer's options
 
 
 def plain_axes(plot: Any, _: Any) -> None:

@@ -48,7 +48,8 @@ class Spectrum:
                 chi2 = dg.fit_chi2(self.data.select([self.row]), **settings)
             except InputError:  # too few bands here, which the plot shows
                 return None
-        chi2 = chi2.isel(pixel=np.flatnonzero(chi2["pixel"].values == self.row))
+        at = int(np.argmax(chi2["pixel"].values == self.row))
+        chi2 = chi2.isel(pixel=slice(at, at + 1))
         return chi2 if np.isfinite(chi2["T"].values).any() else None
 
     def chi2_curve(self, wavelength: np.ndarray) -> np.ndarray:

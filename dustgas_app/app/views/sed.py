@@ -17,10 +17,8 @@ def _caption(spectrum: Spectrum) -> str:
 
     names, parts = ("T", "beta"), []
     if spectrum.fit is not None:
-        pixel = spectrum.fit.pixel_summary.isel(
-            pixel=np.argmax(spectrum.fit.pixels == spectrum.row)
-        )
-        hb = {n: (float(pixel[f"{n}_median"]), float(pixel[f"{n}_sd"])) for n in names}
+        table, at = spectrum.fit.pixel_summary, np.argmax(spectrum.fit.pixels == spectrum.row)
+        hb = {n: (table[f"{n}_median"].values[at], table[f"{n}_sd"].values[at]) for n in names}
         parts.append(f'<span class="hb">HB {values(hb)}</span>')
     if spectrum.chi2 is None:
         parts.append("too little signal for χ²")
