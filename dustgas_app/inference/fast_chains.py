@@ -45,7 +45,7 @@ class FastChains:
             self.watch(stage="Compiling")
 
     def _find_bulk(self) -> None:
-        state, self.tuning = warmup.approach(self.engine, self.rng, self.watch)
+        state, self.tuning = warmup.approach(self.engine, self.rng, self.watch, self.pool)
         self.on_device = self.engine.to_device(self.tuning)
         self.states, self.step = [state] * CHAINS, 0.7
         self._scatter()
@@ -83,7 +83,8 @@ class FastChains:
         }
 
     def restore(self, state: dict[str, Any]) -> None:
-        self._compile(precise=bool(state["precise"]))
+        if state["precise"]:
+            self._compile(precise=True)
         scalars = json.loads(state["scalars"].item())
         self.step, self.duration, self.pixel_steps, self.rng.bit_generator.state = scalars
         template = [self.engine.start] * CHAINS, self.engine.start_tuning

@@ -19,7 +19,7 @@ from dustgas_app.inference.watch import Watch
 
 SLOW = 0.06  # effective draws per sweep, below which the sampler changes tactics
 MAX_RETUNES = 3
-FIRST_LOOK = 300  # sweeps, at most, before the first diagnosis
+YOUNG = 300  # sweeps: the first diagnosis comes by then, and the metric may still be refined
 TALLIED = 20_000  # pixels, above which too few draws are kept to summarise them
 
 
@@ -72,11 +72,8 @@ def sample(
             goal, left, retunes = saved["plan"].tolist()
         else:
             chains.warm_up()
-            goal, left, retunes = (
-                int(np.clip(settings.ess // 2, 100, FIRST_LOOK)),
-                settings.sweep_cap,
-                0,
-            )
+            goal = int(np.clip(settings.ess // 2, 100, YOUNG))
+            left, retunes = settings.sweep_cap, 0
         shown, expected = 0.2, 2.0 * goal
         while True:
             goal = min(goal, left)
@@ -99,7 +96,7 @@ def sample(
                 left, goal, retunes = left - goal, 2 * goal, retunes + 1
                 store, expected = new_store(), 3 * goal
             else:
-                if goal <= FIRST_LOOK and not retunes:
+                if goal <= YOUNG and not retunes:
                     chains.refine(store)
                 expected = goal * max(1.2, 1.08 * settings.ess / max(ess, 1))
                 goal = int(min(expected, 8 * goal if ess > 100 else 2 * goal))

@@ -1,10 +1,13 @@
 """Finds the posterior's bulk, and the coordinates in which it is round."""
 
+from concurrent.futures import Executor
+
 import numpy as np
 
 from dustgas_app.inference.anchor import make_anchor
+from dustgas_app.inference.draws import CHAINS
 from dustgas_app.inference.engine import Engine
-from dustgas_app.inference.kernel import State, Tuning, mean_sed
+from dustgas_app.inference.kernel import State, Sweeps, Tuning, mean_sed
 from dustgas_app.inference.noise import Params
 from dustgas_app.inference.watch import Watch
 
@@ -49,7 +52,23 @@ def _bounded(metric: np.ndarray) -> np.ndarray:
     return (left * widths.clip(max=2)) @ right
 
 
-def approach(engine: Engine, rng: np.random.Generator, watch: Watch) -> tuple[State, Tuning]:
+def _derivatives(
+    engine: Engine, state: State, tuning: Tuning, seed: np.ndarray, pool: Executor
+) -> tuple[np.ndarray, np.ndarray]:
+    """The gradient and minus the Hessian, from moves under one seed that are always refused."""
+
+    def probe(axes: np.ndarray) -> Sweeps:
+        moves = engine.moves(len(axes), momentum=axes, step=PROBE, leapfrogs=1, seed=seed)
+        return engine.run(state, moves, tuning).sweeps
+
+    seen = list(pool.map(probe, np.array_split(np.eye(len(state.z)), CHAINS)))
+    falls = np.vstack([part.gradient - part.end_gradient for part in seen])
+    return seen[0].gradient[0], falls.astype(float) / PROBE
+
+
+def approach(
+    engine: Engine, rng: np.random.Generator, watch: Watch, pool: Executor
+) -> tuple[State, Tuning]:
     """Newton's method on the shared parameters, with the pixels redrawn between steps."""
     state, tuning = engine.start, _with_ridge(engine)
     size = len(state.z)
@@ -68,18 +87,15 @@ def approach(engine: Engine, rng: np.random.Generator, watch: Watch) -> tuple[St
             outcome.state, engine.moves(1, pixel_steps=3, seed=seeds(rng, 1)), on_device
         ).state
 
-        # Moves that are always refused, under one seed, give the Hessian by differences.
         seed = seeds(rng, 1)
-        probes = engine.moves(size, momentum=np.eye(size), step=PROBE, leapfrogs=1, seed=seed)
-        seen = engine.run(state, probes, on_device).sweeps
-        hessian = (seen.gradient - seen.end_gradient).astype(float) / PROBE
+        gradient, hessian = _derivatives(engine, state, on_device, seed, pool)
         if not np.isfinite(hessian).all():
             tuning = tuning._replace(metric=tuning.metric / 4)
             continue
         curvatures, directions = np.linalg.eigh(hessian + hessian.T)
         whitening = directions / np.sqrt(np.abs(curvatures / 2).clip(1e-3))
         metric = _bounded(tuning.metric @ whitening)
-        newton = np.linalg.solve(tuning.metric, metric).T @ seen.gradient[0]
+        newton = np.linalg.solve(tuning.metric, metric).T @ gradient
         change = np.linalg.svdvals(np.linalg.solve(tuning.metric, metric))
         tuning = tuning._replace(metric=metric)
         on_device = on_device._replace(metric=engine.to_device(metric))
