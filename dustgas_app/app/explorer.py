@@ -27,7 +27,7 @@ from dustgas_app.files import PathLike
 
 # Each is built when it is first opened.
 TABS: dict[str, Callable[[State], View]] = {
-    "Data": inputs.InputsTab,
+    "Data": inputs.data_tab,
     "Overview": relations.overview,
     "Relations": relations.more_relations,
     "Pairs": relations.pair_plot,

@@ -7,7 +7,7 @@ from typing import Any
 
 import dustgas_app as dg
 from dustgas_app.app import picking
-from dustgas_app.app.jobs import COMPILING, FITS, Job
+from dustgas_app.app.queues import COMPILING, FITS, Job
 from dustgas_app.app.state import HIGHLIGHT, PICK, State, unused_name
 from dustgas_app.app.workspace import Result, same_rows
 from dustgas_app.data.observations import Observations

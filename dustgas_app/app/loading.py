@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import dustgas_app as dg
 from dustgas_app.app import fitting
 from dustgas_app.app.access import refuse_outside_references
-from dustgas_app.app.jobs import CHORES, Job
+from dustgas_app.app.queues import CHORES, Job
 from dustgas_app.app.recipe import Recipe
 from dustgas_app.app.state import PICK, State
 from dustgas_app.app.workspace import Result, open_workspace
@@ -20,7 +20,7 @@ MAX_UPLOADED = 4 * 2**30  # bytes in one tab
 PATIENCE = 0.5  # seconds to wait for the next of several files dropped together
 
 
-class Survey(NamedTuple):
+class Recognised(NamedTuple):
     """What the files of a draft turned out to be."""
 
     draft: Recipe
@@ -69,14 +69,14 @@ def add_files(state: State, paths: list[Path]) -> None:
     if new := [str(path) for path in paths if path.suffix.lower() != ".zip"]:
         files = (*(file for file in state.draft.files if file not in new), *new)
         state.draft = replace(state.draft, files=files)
-        survey(state, then_load=True)
+        recognise(state, then_load=True)
 
 
 def _open(path: Path, _: Job) -> Any:
     return open_workspace(path)
 
 
-def _survey(draft: Recipe) -> Survey:
+def _recognised(draft: Recipe) -> Recognised:
     infos, refusals = {}, []
     for file in draft.files:
         try:
@@ -92,19 +92,19 @@ def _survey(draft: Recipe) -> Survey:
     alone = [file for file, info in infos.items() if info.kind in ("table", "saved")]
     newest = list(infos)[-1:]
     kept = newest if alone[-1:] == newest else [file for file in infos if file not in alone]
-    return Survey(draft.with_files(kept), {file: infos[file] for file in kept}, refusals)
+    return Recognised(draft.with_files(kept), {file: infos[file] for file in kept}, refusals)
 
 
-def survey(state: State, *, then_load: bool = False) -> None:
-    """Recognise the draft's files, and drop those that nothing could mend."""
+def recognise(state: State, *, then_load: bool = False) -> None:
+    """Tell what the draft's files are, and drop those that nothing could mend."""
     draft = state.draft
 
-    def work(job: Job) -> Survey:
+    def work(job: Job) -> Recognised:
         if job.cancel.wait(PATIENCE * then_load):
             raise Cancelled
-        return _survey(draft)
+        return _recognised(draft)
 
-    def done(found: Survey) -> None:
+    def done(found: Recognised) -> None:
         state.param.update(draft=state.draft.with_files(found.draft.files), infos=found.infos)
         if then_load and found.draft.files and not (found.refusals and state.is_prepared()):
             state.guarded(prepare)(state)

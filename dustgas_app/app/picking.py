@@ -3,10 +3,9 @@
 import numpy as np
 from matplotlib.path import Path
 
-from dustgas_app.data.observations import Observations
+from dustgas_app.data.observations import Observations, mean_snr
 from dustgas_app.errors import InputError
-from dustgas_app.plots.estimates import Estimates, Positions
-from dustgas_app.plots.layers import signal_to_noise
+from dustgas_app.plots.estimates import Positions
 from dustgas_app.plots.marks import Limits
 
 MODES = ("Replace", "Add", "Subtract")
@@ -42,14 +41,14 @@ def nearest(at: Positions, x: float, y: float, view: tuple[Limits, Limits]) -> i
 
 def clearest(data: Observations) -> int | None:
     """The row to fit that has the highest S/N."""
-    ratio = np.where(data.mask, signal_to_noise(Estimates(data)), np.nan)
+    ratio = np.where(data.mask, mean_snr(data), np.nan)
     return int(np.nanargmax(ratio)) if np.isfinite(ratio).any() else None
 
 
 def above(data: Observations, quantity: str, threshold: float) -> np.ndarray:
     """The mask of rows where one of `THRESHOLDS` exceeds a value."""
     if quantity == "Mean S/N":
-        return signal_to_noise(Estimates(data)) > threshold
+        return mean_snr(data) > threshold
     if data.co is None or data.co_error is None:
         raise InputError("These data have no CO to pick by")
     return data.co > threshold * (data.co_error if quantity == "CO S/N" else 1)

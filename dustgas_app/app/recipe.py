@@ -1,4 +1,4 @@
-"""How data were made, so that they can be made again, here or in a script."""
+"""How data were made, so that they can be made again."""
 
 import hashlib
 from collections.abc import Sequence
@@ -123,11 +123,8 @@ class Recipe:
         """Notes the mask that it gave, which a script then need not spell out."""
         return replace(self, default_mask=_digest(data.mask))
 
-    def code(self) -> str:
-        """A Python expression for the data."""
-        if self.simulation is not None:
-            return call("dg.simulate", self.simulation)
-        return call("dg.load", list(self.files), **self.arguments())
+    def gives_mask(self, mask: np.ndarray) -> bool:
+        return self.default_mask == _digest(mask)
 
     def portable(self, uploads: Path) -> Recipe:
         """Uploaded files go by their bare names, as they do on the user's own machine."""
@@ -146,45 +143,3 @@ class Recipe:
 
 def _digest(mask: np.ndarray) -> str:
     return hashlib.sha256(mask.tobytes()).hexdigest()
-
-
-def call(function: str, /, *arguments: Any, **keywords: Any) -> str:
-    """Values are written by `repr`, so that no name can become code."""
-    parts = [*map(repr, arguments), *(f"{name}={value!r}" for name, value in keywords.items())]
-    if len(line := f"{function}({', '.join(parts)})") <= 88:
-        return line
-    return "\n".join([f"{function}(", *(f"    {part}," for part in parts), ")"])
-
-
-class Code(str):
-    """Text that `call` writes as it is."""
-
-    def __repr__(self) -> str:
-        return str(self)
-
-
-def _selecting(mask: np.ndarray) -> list[str]:
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
-    runs = [f"{start}:{stop}," for start, stop in edges]
-    rows = ["    " + " ".join(runs[at : at + 4]) for at in range(0, len(runs), 4)]
-    return ["data = data.select(np.r_[", *rows, "])"]
-
-
-def script(fit: Any, recipe: Recipe | None) -> str:
-    """Python that reproduces a fit."""
-    settings = fit.settings.changed() | {"seed": fit.settings.seed}
-    if "dust" in settings:
-        settings["dust"] = Code(f"dg.{settings['dust']!r}")
-    source = recipe.code() if recipe else 'dg.load("fit.nc")  # download the fit: it holds its data'
-    picked = recipe is not None and recipe.default_mask != _digest(fit.data.mask)
-    lines = [
-        *(["import numpy as np", ""] if picked else []),
-        "import dustgas_app as dg",
-        "",
-        f"data = {source}",
-        *(_selecting(fit.data.mask) if picked else []),
-        f"fit = {call('dg.fit', Code('data'), **settings)}",
-        "print(fit.verdict)",
-        "print(fit.summary())",
-    ]
-    return "\n".join(lines) + "\n"

@@ -11,7 +11,7 @@ import panel as pn
 import param
 import platformdirs
 
-from dustgas_app.app.jobs import CHORES, Job
+from dustgas_app.app.queues import CHORES, Job
 from dustgas_app.app.state import State
 from dustgas_app.app.workspace import Workspace, open_workspace, save_workspace
 

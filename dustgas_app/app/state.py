@@ -14,7 +14,8 @@ import param
 import dustgas_app as dg
 from dustgas_app.app import picking
 from dustgas_app.app.access import Access
-from dustgas_app.app.jobs import CHORES, Job, Jobs
+from dustgas_app.app.jobs import Jobs
+from dustgas_app.app.queues import CHORES, Job
 from dustgas_app.app.recipe import Recipe
 from dustgas_app.app.workspace import Result, Workspace, same_measurements, same_rows
 from dustgas_app.data.observations import Observations

@@ -1,4 +1,4 @@
-"""The options that every command with an INPUT shares. They mirror `LoadOptions`."""
+"""The options that commands share for reading and writing data. They mirror `LoadOptions`."""
 
 import sys
 from argparse import ArgumentParser, Namespace
@@ -83,6 +83,11 @@ def add_input_options(parser: ArgumentParser, *, required: bool = True) -> None:
     add("--source", choices=("extended", "point"), help="for colour corrections (default extended)")
     add("--errors-include-calibration", action="store_true")
     add("--decimal", choices=(".", ","), help="for a table that could be read either way")
+
+
+def add_data_output(parser: ArgumentParser) -> None:
+    forms = "a table (.ecsv, .csv, .fits, .vot), everything (.nc), or a folder for FITS maps"
+    parser.add_argument("--out", required=True, metavar="PATH", help=forms)
 
 
 def options_from(args: Namespace) -> dict[str, Any]:

@@ -2,17 +2,12 @@
 
 from argparse import ArgumentParser, Namespace
 
-from dustgas_app.commands.inputs import add_input_options, load_from
+from dustgas_app.commands.inputs import add_data_output, add_input_options, load_from
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_input_options(parser)
-    parser.add_argument(
-        "--out",
-        required=True,
-        metavar="PATH",
-        help="a table (.ecsv, .csv, .fits, .vot), everything (.nc), or a folder for FITS maps",
-    )
+    add_data_output(parser)
 
 
 def run(args: Namespace) -> int:

@@ -70,7 +70,7 @@ def _pages(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def run(args: argparse.Namespace) -> int:
-    from dustgas_app.app import jobs, server
+    from dustgas_app.app import queues, server
 
     if not 1 <= args.port <= 65535:
         raise InputError("--port must be from 1 to 65535")
@@ -78,7 +78,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--fits-at-once must be at least 1")
     if args.basic_auth and not Path(args.basic_auth).is_file():
         raise InputError(f"--basic-auth {args.basic_auth}: there is no such file")
-    jobs.FITS.workers = args.fits_at_once or jobs.FITS.workers
+    queues.FITS.workers = args.fits_at_once or queues.FITS.workers
     login = {"basic_auth": args.basic_auth, "cookie_secret": secrets.token_hex(32)}
     server.serve(
         _pages(args),

@@ -2,18 +2,15 @@
 
 from argparse import ArgumentParser, Namespace
 
+from dustgas_app.commands.inputs import add_data_output
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME", help="demo, dataset-a, dataset-b, lmc, smc or core")
     parser.add_argument("--seed", type=int, default=0, metavar="N")
     parser.add_argument("--pixels", type=int, metavar="N", help="how many hold emission")
     parser.add_argument("--no-colour-correction", dest="colour_correction", action="store_false")
-    parser.add_argument(
-        "--out",
-        required=True,
-        metavar="PATH",
-        help="a table (.ecsv, .csv, .fits, .vot), everything (.nc), or a folder for FITS maps",
-    )
+    add_data_output(parser)
 
 
 def run(args: Namespace) -> int:

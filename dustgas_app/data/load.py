@@ -12,7 +12,7 @@ import numpy as np
 from dustgas_app.data import areas
 from dustgas_app.data.maps.assemble import load_maps
 from dustgas_app.data.maps.images import image_numbers, open_unpacked
-from dustgas_app.data.observations import WARNING, Observations
+from dustgas_app.data.observations import WARNING, Observations, mean_snr
 from dustgas_app.data.opening import FITS_SUFFIXES, about, format_of, unpacked
 from dustgas_app.data.options import LoadOptions, flag, names_file
 from dustgas_app.data.writing import TABLE_IN_FOLDER
@@ -131,11 +131,7 @@ def _side_files(options: LoadOptions) -> list[Path]:
 def _masked(data: Observations, options: LoadOptions) -> Observations:
     mask, history = data.mask, list(data.history)
     if options.mask == "snr":
-        guides = [band.fitted_by_default for band in data.bands]
-        snr = np.ma.masked_invalid(
-            (data.flux / data.error)[:, guides if any(guides) else slice(None)]
-        )
-        mask = mask & (snr.mean(axis=1) > options.min_snr).filled(False)
+        mask = mask & (mean_snr(data) > options.min_snr)
         history.append(f"The mask holds the pixels with a mean S/N above {options.min_snr:g}.")
     for name in ("include", "exclude"):
         if not (region := getattr(options, name)):

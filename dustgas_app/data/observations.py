@@ -1,6 +1,6 @@
 """The one form that every input takes: a row per pixel or source."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -101,3 +101,16 @@ class Observations:
         except IndexError as error:
             raise InputError(f"The selection does not suit {len(self)} rows: {error}") from None
         return replace(self, mask=mask)
+
+
+def mean_snr(data: Observations) -> np.ndarray:
+    """Over the bands that are fitted by default, as Kelly et al. define it; shape (row,)."""
+    used = np.array([band.fitted_by_default for band in data.bands])
+    ratio = np.ma.masked_invalid((data.flux / data.error)[:, used if used.any() else ~used])
+    return ratio.mean(axis=1).filled(np.nan)
+
+
+def check_loaded(names: Iterable[str], data: Observations) -> None:
+    if unknown := [name for name in names if name not in data.band_names]:
+        loaded = ", ".join(data.band_names)
+        raise InputError(f"No band {unknown[0]!r} is loaded: there are {loaded}")

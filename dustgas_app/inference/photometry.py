@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dustgas_app.data.limits import MAX_FITTED_PIXELS, check_limit
-from dustgas_app.data.observations import Observations
+from dustgas_app.data.observations import Observations, check_loaded
 from dustgas_app.errors import InputError
 from dustgas_app.inference.settings import FitSettings
 from dustgas_app.physics.bands import Band
@@ -32,10 +32,7 @@ class Photometry:
 def _chosen_bands(data: Observations, settings: FitSettings) -> list[int]:
     if settings.bands is None:
         return [index for index, band in enumerate(data.bands) if band.fitted_by_default]
-    if unknown := [name for name in settings.bands if name not in data.band_names]:
-        raise InputError(
-            f"No band {unknown[0]!r} is loaded: there are {', '.join(data.band_names)}"
-        )
+    check_loaded(settings.bands, data)
     return [index for index, name in enumerate(data.band_names) if name in settings.bands]
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dustgas_app.data.observations import mean_snr
 from dustgas_app.errors import InputError
 from dustgas_app.plots import memo, style
 from dustgas_app.plots.estimates import Estimates
@@ -17,14 +18,6 @@ class Layer(NamedTuple):
     label: str  # with its unit
     values: Callable[[], np.ndarray]  # (row,); the three-colour image is (row, RGB)
     kind: str = "value"  # or "brightness", which wants a stretch, or "difference", about zero
-
-
-def signal_to_noise(known: Estimates) -> np.ndarray:
-    """The mean over the bands that are fitted by default, as Kelly et al. define it."""
-    data = known.data
-    used = np.array([band.fitted_by_default for band in data.bands])
-    ratio = np.ma.masked_invalid((data.flux / data.error)[:, used if used.any() else ~used])
-    return ratio.mean(axis=1).filled(np.nan)
 
 
 def layers(known: Estimates) -> dict[str, Layer]:
@@ -43,7 +36,7 @@ def layers(known: Estimates) -> dict[str, Layer]:
         rgb = [blue + 2, blue + 1, blue]
         label = "Red, green, blue: " + ", ".join(f"{data.bands[i].wavelength:g}" for i in rgb)
         found[THREE_COLOUR] = Layer(f"{label} µm", lambda: data.flux[:, rgb], "brightness")
-    found["S/N"] = Layer("Mean S/N", partial(signal_to_noise, known), "brightness")
+    found["S/N"] = Layer("Mean S/N", partial(mean_snr, data), "brightness")
 
     def excess(name: str) -> np.ndarray:
         return known.least_squares(name) - known.statistic(name, "median")

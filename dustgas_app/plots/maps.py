@@ -8,10 +8,10 @@ from astropy import visualization
 from matplotlib.colors import LinearSegmentedColormap
 from scipy.ndimage import gaussian_filter
 
-from dustgas_app.data.observations import Observations
+from dustgas_app.data.observations import Observations, mean_snr
 from dustgas_app.plots import marks, style
 from dustgas_app.plots.estimates import Estimates, Positions, Source
-from dustgas_app.plots.layers import Layer, find_layer, signal_to_noise
+from dustgas_app.plots.layers import Layer, find_layer
 from dustgas_app.plots.marks import Limits
 from dustgas_app.plots.scatter import dot_style
 from dustgas_app.plots.skyaxes import beam_and_scale, sky_ticks
@@ -48,7 +48,7 @@ def sky_positions(data: Observations) -> Positions:
             data.ra
         )
         return Positions.of(wrapped if across_zero else data.ra, data.dec)
-    return Positions.of(np.arange(len(data), dtype=float), signal_to_noise(Estimates(data)))
+    return Positions.of(np.arange(len(data), dtype=float), mean_snr(data))
 
 
 def sky_extent(data: Observations) -> tuple[Limits, Limits]:

@@ -36,7 +36,7 @@ def _element(kind: type, columns: dict[str, Any], label: str, **style: Any) -> A
     """A copy of an empty twin, since building and styling one takes fifty times as long."""
     twin = _template(kind, label, **style)
     element: Any = object.__new__(kind)
-    vars(element).update(vars(twin), data=columns, _id=None)
+    vars(element).update(vars(twin), data=columns, _id=None, _plot_id=id(element))
     element.id = twin.id  # which keeps the options alive
     return element
 

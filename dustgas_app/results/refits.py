@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from dustgas_app.data.observations import check_loaded
 from dustgas_app.errors import InputError
 from dustgas_app.results import fitting
 from dustgas_app.results.derived import power_offset
@@ -79,10 +80,7 @@ def zero_level_test(
     a table's smallest error. Returns posterior means: a row for the fit, then one for each trial.
     """
     data = fit.data
-    if unknown := sorted(set(sd or ()) - set(data.band_names)):
-        raise InputError(
-            f"No band {unknown[0]!r} is loaded: there are {', '.join(data.band_names)}"
-        )
+    check_loaded(sd or (), data)
     floor = data.sky_noise if data.sky_noise is not None else np.fmin.reduce(data.error[fit.pixels])
     sizes = [(sd or {}).get(n, size) for n, size in zip(data.band_names, floor, strict=True)]
     offsets = np.random.default_rng(seed).normal(size=(trials, len(sizes))) * np.nan_to_num(sizes)

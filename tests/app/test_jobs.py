@@ -2,7 +2,8 @@ import threading
 
 import pytest
 
-from dustgas_app.app.jobs import FairQueue, Job, Jobs
+from dustgas_app.app.jobs import Jobs
+from dustgas_app.app.queues import FairQueue, Job
 from dustgas_app.errors import Cancelled, InputError
 
 

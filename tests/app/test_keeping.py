@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 import dustgas_app as dg
-from dustgas_app.app import fitting, loading, recipe
+from dustgas_app.app import fitting, loading
 from dustgas_app.app.recipe import Recipe
+from dustgas_app.app.script import loading_code, script
 from dustgas_app.app.workspace import open_workspace
 
 
@@ -78,14 +79,14 @@ def test_the_script_reproduces_a_fit_of_uploads(small, maps, tmp_path, monkeypat
     fit = explorer.wait()
 
     monkeypatch.chdir(tmp_path)
-    exec(recipe.script(fit, state.shown.recipe), names := {})
+    exec(script(fit, state.shown.recipe), names := {})
     assert names["fit"].pixel_summary.equals(fit.pixel_summary)
 
 
 def test_names_stay_text_in_a_script():
     name = "a'''\"\nimport os # .fits"
     draft = Recipe(files=(name,)).corrected(name, unit=name)
-    call = ast.parse(draft.code(), mode="eval").body
+    call = ast.parse(loading_code(draft), mode="eval").body
     assert ast.literal_eval(call.args[0]) == [name]
     assert ast.literal_eval(call.keywords[0].value) == {name: {"unit": name}}
 

@@ -7,11 +7,12 @@ from typing import Any
 import param
 
 import dustgas_app as dg
-from dustgas_app.app.jobs import COMPILING, FITS, Job, Jobs
+from dustgas_app.app.jobs import Jobs
 from dustgas_app.app.learn.controls import SEED, Settings
 from dustgas_app.app.learn.lesson import Answers, Lesson, Trial
 from dustgas_app.app.learn.lessons import LESSONS
 from dustgas_app.app.learn.repeats import Repeats
+from dustgas_app.app.queues import COMPILING, FITS, Job
 
 SETTLE = 0.15  # seconds; a slider that is being dragged should not start fits
 PREVIEW_AFTER = 1.5  # seconds, after which a fit is shown as provisional

@@ -14,8 +14,9 @@ import panel as pn
 
 import dustgas_app as dg
 from dustgas_app import plots
-from dustgas_app.app import recipe, theme
-from dustgas_app.app.jobs import CHORES, Job
+from dustgas_app.app import theme
+from dustgas_app.app.queues import CHORES, Job
+from dustgas_app.app.script import script
 from dustgas_app.app.state import State
 from dustgas_app.app.views.card import View
 from dustgas_app.app.views.figures import FIGURES
@@ -186,7 +187,7 @@ class ExportTab(View):
         self.badges.object = (
             trust_badges(self.state, result) or '<span class="muted">These need a fit.</span>'
         )
-        self.code.value = recipe.script(result.fit, result.recipe) if ready else ""
+        self.code.value = script(result.fit, result.recipe) if ready else ""
 
     def _enable_selections(self) -> None:
         data = self.state.data

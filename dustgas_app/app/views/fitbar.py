@@ -6,7 +6,7 @@ from typing import Any
 import panel as pn
 
 from dustgas_app.app import fitting, theme
-from dustgas_app.app.jobs import FITS
+from dustgas_app.app.queues import FITS
 from dustgas_app.app.state import State
 from dustgas_app.app.views.card import View
 from dustgas_app.app.views.settings import SettingsForm

@@ -142,9 +142,9 @@ def _noise(
         weight += 2 * np.mean(found or [0.0]) * np.sum(widths[lag:] * widths[:-lag])
     error = np.sqrt(weight * power / np.where(count, count, np.nan))
     neighbours = float(np.mean(across_sky))  # exp(−1/4σ²)
-    return error, float(
-        np.sqrt(-0.25 / np.log(min(neighbours, 0.9999)))
-    ) if neighbours > 0.05 else 0.0
+    if neighbours <= 0.05:
+        return error, 0.0
+    return error, float(np.sqrt(-0.25 / np.log(min(neighbours, 0.9999))))
 
 
 def _correlation(a: np.ndarray, b: np.ndarray) -> list[float]:

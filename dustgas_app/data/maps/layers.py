@@ -10,11 +10,12 @@ from astropy.wcs.utils import pixel_to_pixel
 
 from dustgas_app.data.maps import cubes
 from dustgas_app.data.maps.background import FEWEST_SKY_PIXELS, Sky, measure_sky
+from dustgas_app.data.maps.error_maps import ErrorMap, open_errors
 from dustgas_app.data.maps.grid import Target
 from dustgas_app.data.maps.kernels import read_kernel
 from dustgas_app.data.maps.matching import Layer, Reader, match
 from dustgas_app.data.maps.noise import measure_grain, roughness
-from dustgas_app.data.maps.recognise import ErrorMap, SkyMap
+from dustgas_app.data.maps.recognise import SkyMap
 from dustgas_app.data.observations import WARNING
 from dustgas_app.data.opening import about
 from dustgas_app.data.sky import pixel_size
@@ -37,7 +38,7 @@ class Regridded(NamedTuple):
 def regrid(sky_map: SkyMap, target: Target, stack: ExitStack) -> Regridded:
     with about(sky_map.path):
         name, notes = sky_map.path.name, sky_map.notes
-        error = sky_map.open_error(stack)
+        error = open_errors(sky_map, stack)
         layer = Layer(
             values=sky_map.image.blanked,
             variance=None if error is None else _variance_reader(error, sky_map),

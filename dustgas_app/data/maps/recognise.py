@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Callable
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -14,9 +13,8 @@ from astropy.wcs import WCS
 from dustgas_app.data import band_names, units
 from dustgas_app.data.maps import coordinates, headers
 from dustgas_app.data.maps.headers import Beam
-from dustgas_app.data.maps.images import Image, choose_hdu, error_beside, named_plane, open_fits
+from dustgas_app.data.maps.images import Image, choose_hdu, named_plane
 from dustgas_app.data.observations import WARNING
-from dustgas_app.data.opening import about
 from dustgas_app.data.options import LoadOptions, names_file
 from dustgas_app.data.sky import pixel_size
 from dustgas_app.errors import InputError
@@ -28,14 +26,6 @@ SPECTRAL_TYPES = ("FREQ", "VRAD", "VOPT", "VELO", "FELO", "WAVE")
 CO_NAME = re.compile(r"(?i)(?<![a-z])(co|e?mom0)(?![a-z])")
 ISOTOPE_NAME = re.compile(r"(?i)(?<!\d)13[-_]?co|c1[78]o")
 ERROR_NAME = re.compile(r"(?i)[-_.](emom0|uc|unc|err|error|uncertainty|noise|rms)\.f[a-z.2]+$")
-
-
-@dataclass(frozen=True)
-class ErrorMap:
-    image: Image
-    factor: float  # to the unit of the map that it belongs to
-    is_variance: bool
-    wcs: WCS | None  # None if it shares that map's pixels
 
 
 class SkyMap:
@@ -140,7 +130,7 @@ class SkyMap:
     @cached_property
     def conversion(self) -> units.Conversion:
         """To MJy/sr for dust, and to K km/s for CO (for a cube, once multiplied by km/s)."""
-        text, convert = self.unit_text, self._converter()
+        text, convert = self.unit_text, self.converter()
         try:
             conversion = convert(units.parse_unit(text))
         except InputError as error:
@@ -166,21 +156,6 @@ class SkyMap:
                     "It seems to hold a line other than ¹²CO: leave it out, or pass it with --co"
                 )
         _ = self.line if self.is_co else self.band, self.conversion, self.beam
-
-    def open_error(self, stack: ExitStack) -> ErrorMap | float | None:
-        """The map's errors, as an image or as one number in its own unit."""
-        given = self.own.error or (self.options.co_error if self.is_co else None)
-        if isinstance(given, int | float):
-            return float(given)
-        if given is None and self.own.error_hdu is None:
-            beside = None if self.is_cube else error_beside(self.image)
-            return self._error_map(beside) if beside else None
-        path = Path(given).expanduser() if given else self.path
-        with about(path):
-            hdus = open_fits(path, stack) if given else self.hdus
-            number = choose_hdu(hdus, self.own.error_hdu, option="--error-hdu")
-            image = Image(path=path, hdus=hdus, number=number)
-            return self._error_map(image)
 
     def describe(self) -> str:
         what = f"CO({self.line})" if self.is_co and self.line else "CO" if self.is_co else None
@@ -217,7 +192,8 @@ class SkyMap:
             return False
         return True
 
-    def _converter(self) -> Callable[[u.UnitBase], units.Conversion]:
+    def converter(self) -> Callable[[u.UnitBase], units.Conversion]:
+        """From any unit that this map or its errors could be in."""
         if not self.is_co:
             wavelength, area = self.band.wavelength, self._dust_beam_area
             return lambda unit: units.to_brightness(
@@ -269,33 +245,3 @@ class SkyMap:
                 "It is in antenna temperature: give the main-beam efficiency with --co-efficiency"
             )
         return 1.0
-
-    def _error_map(self, image: Image) -> ErrorMap:
-        wcs = None
-        if "CTYPE1" in image.hdu.header and image.hdus is not self.hdus:
-            image = replace(image, sky_axes=coordinates.sky_axes(image.header))
-            wcs = coordinates.celestial_wcs(image)
-            if image.shape == self.image.shape and wcs.wcs.compare(
-                self.wcs.wcs, cmp=1, tolerance=1e-8
-            ):
-                wcs = None
-            elif abs(pixel_size(wcs) / pixel_size(self.wcs) - 1) > 0.01:
-                raise InputError(f"As an error map, it needs the pixel size of {self.path.name}")
-        elif image.shape != self.image.shape:
-            raise InputError(f"As an error map, it needs a WCS or the shape of {self.path.name}")
-        is_variance = image.hdu.name.upper().startswith("VAR")
-        stated, factor = headers.stated_unit(image.hdu.header), 1.0
-        # A unit that repeats the map's is as right or as wrong as the map's.
-        if (
-            stated
-            and not is_variance
-            and stated[0] != (headers.stated_unit(self.image.header) or [""])[0]
-        ):
-            own = self._converter()(units.parse_unit(stated[0]))
-            factor = (
-                own.factor
-                / self.conversion.factor
-                / (self.options.co_efficiency or 1 if self.is_co else 1)
-            )
-            factor *= pixel_size(self.wcs) ** (2 * (self.conversion.per_pixel - own.per_pixel))
-        return ErrorMap(image, factor, is_variance, wcs)
