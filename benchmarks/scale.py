@@ -26,7 +26,7 @@ def one_size(pixels, seeds):
     """The number of sweeps that R-hat asks for varies twofold, so several galaxies are fitted."""
     import jax
 
-    times = []
+    times, busy = [], -time.process_time()
     for seed in range(11, 11 + seeds):
         data = dg.simulate("demo", pixels=pixels, seed=seed)
         dg.precompile(data)
@@ -42,7 +42,11 @@ def one_size(pixels, seeds):
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     peak /= 2**30 if sys.platform == "darwin" else 2**20
     device = jax.devices()[0].device_kind
-    print(f"{pixels:,} pixels on {device}: {sum(times) / seeds:.1f} s on average, {peak:.2f} GiB")
+    busy += time.process_time()
+    print(
+        f"{pixels:,} pixels on {device}: {sum(times) / seeds:.1f} s on average, {peak:.2f} GiB, "
+        f"{busy:.0f} CPU s in all"
+    )
 
 
 def one_start():

@@ -34,6 +34,22 @@ def button(label: str, action: Callable[[], Any], *classes: str, **params: Any) 
     return widget
 
 
+class _Blankable(pn.widgets.Widget):
+    """Panel sends None as NaN, which a field that is already on the page then spells out."""
+
+    def _process_param_change(self, params: dict[str, Any]) -> dict[str, Any]:
+        blank = {"value": None} if params.get("value", 0) is None else {}
+        return super()._process_param_change(params) | blank
+
+
+class FloatField(_Blankable, pn.widgets.FloatInput):
+    pass
+
+
+class IntField(_Blankable, pn.widgets.IntInput):
+    pass
+
+
 def row(*parts: Any, classes: str = "", **params: Any) -> pn.Row:
     params = {"sizing_mode": "stretch_width", "margin": 0} | params
     return pn.Row(*parts, css_classes=["spaced", *classes.split()], **params)

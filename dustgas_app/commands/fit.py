@@ -45,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     option("--prior", dest="priors", metavar="NAME=X[,Y]", help="as in mean_beta=2,0.3", **pairs)
     option("--calibration", metavar="NAME=FRACTION", help="of an instrument or a band", **pairs)
     option("--fix-calibration", action="store_true", help="hold every factor at one")
-    option("--cut-above", type=int, metavar="N", help="pixels in a large map (default: 2000)")
+    option("--cut-above", type=int, metavar="N", help="pixels in a large map (default: 500)")
     option("--fixed-beta", type=float, metavar="BETA")
     option("--every", type=int, metavar="N", help="fit one pixel in N")
     option("--sampler", choices=SAMPLERS, help="nuts is the slow reference")

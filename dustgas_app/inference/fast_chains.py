@@ -21,6 +21,7 @@ from dustgas_app.inference.watch import Watch
 TARGET_ACCEPTANCE = 0.85
 STALLED_STEP = 0.2  # a sign that the brightest pixels are not being followed closely enough
 MAX_STEP, MAX_LEAPFROGS = 0.8, 24
+HUGE_MAP = 250_000  # pixels
 
 
 class FastChains:
@@ -37,6 +38,8 @@ class FastChains:
         self.pixel_steps = 8 if not model.population.hierarchical else 1
         if not problem.arrays.live.all():
             self.pixel_steps += 3  # only these moves keep the other pixels up with the population
+        elif problem.size > HUGE_MAP and model.noise.weighted:
+            self.pixel_steps += 2  # a few doubtful measurements would hold up the outlier share
 
     def _compile(self, *, precise: bool) -> None:
         model = replace(self.problem.model, has_bright_pixels=precise)

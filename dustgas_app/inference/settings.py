@@ -37,7 +37,7 @@ class FitSettings:
     priors: Mapping[str, Prior] = field(default_factory=dict)  # changes to `default_priors`
     calibration: Mapping[str, float] = field(default_factory=dict)  # by instrument or band
     fix_calibration: bool = False
-    cut_above: int = 2000  # independent pixels, above which joint makes the cut of `cut.py`
+    cut_above: int = 500  # independent pixels, above which joint makes the cut of `cut.py`
     fixed_beta: float | None = None
     every: int = 1  # fit one pixel in this many
     sampler: str = "fast"

@@ -227,6 +227,38 @@ def test_every_tab_of_two_saved_fits(open_tab, url, small, small_fit, tmp_path):
     assert tab.page.evaluate("document.documentElement.scrollHeight") <= 768
 
 
+@pytest.mark.slow
+def test_two_models_are_scored_by_held_out_prediction(open_tab, url, small, small_fit, tmp_path):
+    explorer = dg.Explorer(small_fit)
+    explorer.fit = dg.fit(small, priors={"sd_beta": 0.002})
+    for result, name in zip(explorer.state.results, ["free", "one β"], strict=True):
+        result.name = name
+    explorer.save(tmp_path / "work.zip")
+    tab = open_tab(url)
+    tab.press("Data")
+    tab.drop(tmp_path / "work.zip")
+    tab.wait_for_fit()
+    tab.press("Compare")
+    tab.press("Compare by held-out prediction")
+    tab.wait_for_text(".scores", dg.compare_predictions(explorer.fits).attrs["verdict"])
+    assert re.search(r"for one β: −\d+ ± \d+", tab.text(".scores"))
+    tab.page.locator(".kept input[type=checkbox]").last.uncheck()
+    tab.page.locator(".scores").get_by_text("Log score").wait_for(state="detached")
+
+
+def test_clearing_the_files_leaves_their_options_blank(open_tab, url, maps):
+    tab = open_tab(url)
+    tab.press("Data")
+    tab.add_path(maps[0].parent)
+    tab.wait_for_text(".history", "The common grid")
+    distance = tab.page.get_by_label("Distance [Mpc]")
+    distance.fill("9.6")
+    distance.press("Enter")
+    tab.page.get_by_text("not applied yet").wait_for()
+    tab.press("Clear")
+    expect(distance).to_have_value("")
+
+
 def test_a_correction_and_a_drawn_region_are_applied(open_tab, url, maps, tmp_path):
     for path in maps:
         shutil.copy(path, tmp_path)

@@ -1,7 +1,9 @@
 """Each plot holds the numbers that it says it does."""
 
+import gc
 from dataclasses import replace
 
+import holoviews as hv
 import numpy as np
 import pytest
 from astropy.coordinates import Angle
@@ -16,6 +18,19 @@ from dustgas_app.plots.layers import layers
 
 def layer(plot, label):
     return next(part for part in plot if part.label == label)
+
+
+def test_a_mark_is_an_ordinary_element_that_shares_nothing_with_its_like():
+    one, other = (marks.dots([1, top], [3, 4], style.HB, "HB") for top in (2, 9))
+    plain = hv.Points(([1.0, 2.0], [3.0, 4.0]))
+    assert one.dframe().equals(plain.dframe()) and one.dataset.dframe().equals(plain.dframe())
+    assert (one.range("x"), other.range("x")) == ((1, 2), (1, 9))
+    assert len(one.select(x=(0, 1.5))) == 1
+    one.opts(color="red", backend="bokeh")
+    assert [marks.options(mark)["color"] for mark in (one, other)] == ["red", style.HB]
+    marks._template.cache_clear()
+    gc.collect()
+    assert marks.options(other)["color"] == style.HB
 
 
 def test_t_beta_holds_hb_chi2_and_truth_in_their_colours(small, small_fit):

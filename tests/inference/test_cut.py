@@ -66,6 +66,17 @@ def test_it_matches_the_full_posterior_where_the_data_say_little_of_that_error()
 
 
 @pytest.mark.slow
+def test_the_demo_as_it_opens_has_no_bias_in_T_or_beta():
+    """The full posterior misses each by over 2 sd on average."""
+    misses = []
+    for seed in range(3):
+        data = dg.simulate("demo", seed=seed)
+        found = dg.fit(data).summary().loc[["mu_T", "mu_beta"]]
+        misses.append((found["mean"] - found.index.map(data.truth.population)) / found["sd"])
+    assert np.abs(np.mean(misses, axis=0)).max() < 1
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["demo", "lmc"])
 def test_a_large_map_whose_T_is_not_log_normal_gives_its_truth(name):
     data = dg.simulate(name, pixels=8000)

@@ -106,7 +106,7 @@ class FilesView(View):
             "unit": w.TextInput(
                 value=info.unit or own.get("unit", ""), placeholder="MJy/sr", disabled=whole
             ),
-            "beam": w.FloatInput(
+            "beam": theme.FloatField(
                 value=info.beam and round(info.beam, 2), placeholder="FWHM", disabled=whole
             ),
             "hdu": w.Select(options=list(info.hdus), value=info.hdu, disabled=len(info.hdus) < 2),

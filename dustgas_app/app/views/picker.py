@@ -36,7 +36,7 @@ class Picker(View):
     def _more(self) -> Any:
         state = self.state
         quantity = pn.widgets.Select(options=list(picking.THRESHOLDS), width=118, margin=0)
-        level = pn.widgets.FloatInput(value=3, width=74, margin=0, css_classes=["threshold"])
+        level = theme.FloatField(value=3, width=74, margin=0, css_classes=["threshold"])
 
         def set_all(rows: Any) -> None:
             (state.highlight if state.target == HIGHLIGHT else state.pick)(rows, "Replace")

@@ -60,7 +60,7 @@ class PreparationForm(View):
     def _options(self) -> pn.Row:
         size = {"width": 130, "margin": 0}
         for name, (label, blank) in NUMBERS.items():
-            self._fields[name] = pn.widgets.FloatInput(
+            self._fields[name] = theme.FloatField(
                 label=label, placeholder=blank, value=None, **size
             )
         for name, (label, blank) in TEXTS.items():

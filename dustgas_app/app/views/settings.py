@@ -95,12 +95,7 @@ class SettingsForm(View):
     def _read(self) -> None:
         state = self.state
         self._reading = True
-        # A number field that is blanked while on the page shows NaN, so it is built anew.
-        blanked = any(
-            read(state.settings) is None and w.value is not None
-            for w, read in self._readers.items()
-        )
-        if (key := (state.settings.title, state.data.bands)) != self._built_for or blanked:
+        if (key := (state.settings.title, state.data.bands)) != self._built_for:
             self._built_for, self._readers = key, {}
             parts = [*self._model(), *self._bands(), *self._priors()]
             parts += [*self._sampler(), *self._dust()]
@@ -120,10 +115,10 @@ class SettingsForm(View):
             theme.row(
                 self._field(model, lambda s: s.model, lambda name: {"model": name, **PRESET}),
                 self._plain(
-                    w.FloatInput(label="Fix β at", placeholder="free", step=0.1, **FIELD),
+                    theme.FloatField(label="Fix β at", placeholder="free", step=0.1, **FIELD),
                     "fixed_beta",
                 ),
-                self._plain(w.IntInput(label="Fit one pixel in", **FIELD), "every"),
+                self._plain(theme.IntField(label="Fit one pixel in", **FIELD), "every"),
                 classes="wrap",
             ),
             *([self._extensions()] if settings.model == "joint" else []),
@@ -151,7 +146,7 @@ class SettingsForm(View):
             structural(w.Select(label="Population", options=counts, **FIELD), "components"),
         ]
         if self.state.settings.sed == "broken":
-            at = w.FloatInput(label="Break at [µm]", step=10, **FIELD)
+            at = theme.FloatField(label="Break at [µm]", step=10, **FIELD)
             name = "break_wavelength"
             fields.append(self._field(at, lambda s: s.break_wavelength, lambda x: {name: x or 0}))
         return theme.row(*fields)
@@ -159,9 +154,9 @@ class SettingsForm(View):
     def _sampler(self) -> list[Any]:
         w = pn.widgets
         fields = {
-            "ess": w.IntInput(label="Effective samples", **FIELD),
-            "max_sweeps": w.IntInput(label="max_sweeps", placeholder="automatic", **FIELD),
-            "seed": w.IntInput(label="Seed", **FIELD),
+            "ess": theme.IntField(label="Effective samples", **FIELD),
+            "max_sweeps": theme.IntField(label="max_sweeps", placeholder="automatic", **FIELD),
+            "seed": theme.IntField(label="Seed", **FIELD),
             "sampler": w.Select(label="Sampler", options=list(SAMPLERS), **FIELD),
         }
         row = theme.row(*(self._plain(widget, name) for name, widget in fields.items()))
@@ -188,7 +183,7 @@ class SettingsForm(View):
         }
         percentages = [
             self._entry(
-                pn.widgets.FloatInput(
+                theme.FloatField(
                     label=f"{name} calibration [%]",
                     placeholder="as published" if kelly else f"{100 * fraction:g}",
                     **FIELD,
@@ -200,6 +195,9 @@ class SettingsForm(View):
             )
             for name, fraction in instruments.items()
         ]
+        if self.state.settings.model == "joint":
+            large = theme.IntField(label="Large map above [px]", **FIELD)
+            percentages.append(self._plain(large, "cut_above"))
         return [
             theme.html("<h2>Bands and calibration</h2>"),
             chosen,
@@ -226,7 +224,7 @@ class SettingsForm(View):
     def _dust(self) -> list[Any]:
         def field(name: str, label: str) -> Any:
             return self._field(
-                pn.widgets.FloatInput(label=label, **FIELD),
+                theme.FloatField(label=label, **FIELD),
                 lambda s: getattr(s.dust, name),
                 lambda value: {"dust": replace(self.state.settings.dust, **{name: value or 0})},
             )
