@@ -14,6 +14,7 @@ import param
 import dustgas_app as dg
 from dustgas_app.app import picking
 from dustgas_app.app.access import Access
+from dustgas_app.app.flags import as_controls
 from dustgas_app.app.jobs import Jobs
 from dustgas_app.app.queues import CHORES, Job
 from dustgas_app.app.recipe import Recipe
@@ -82,7 +83,8 @@ class State(param.Parameterized):
         self.notice = Notice(text)
 
     def complain(self, text: str) -> None:
-        self.notice = Notice(text.replace(f"{self.scratch}/uploads/", ""), error=True)
+        text = text.replace(f"{self.scratch}/uploads/", "")
+        self.notice = Notice(as_controls(text), error=True)
 
     def guarded(self, action: Callable[..., Any]) -> Callable[..., None]:
         """For a user's action: bad input becomes a message, and changes nothing."""

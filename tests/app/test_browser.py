@@ -259,6 +259,23 @@ def test_clearing_the_files_leaves_their_options_blank(open_tab, url, maps):
     expect(distance).to_have_value("")
 
 
+def test_a_table_whose_unit_is_unclear_can_be_corrected(open_tab, url, tmp_path):
+    columns = [f"F{band}{part} (MJY)" for band in (160, 250, 500) for part in ("", "_err")]
+    (table := tmp_path / "fluxes.csv").write_text(",".join(columns) + "\n90,4,50,3,8,1\n")
+    tab = open_tab(url)
+    tab.press("Data")
+    tab.add_path(table)
+    tab.wait_for_text(".notice", "give the true unit with “Unit”")
+    tab.press("Dismiss")
+    unit = tab.page.locator(".file .unit input")
+    unit.fill("mJy")
+    unit.press("Enter")
+    tab.page.locator(".files").get_by_text("true unit").wait_for(state="detached")
+    tab.press("Prepare")
+    tab.wait_for_text(".history", "in mJy (× 0.001)")
+    expect(unit).to_have_value("mJy")
+
+
 def test_a_correction_and_a_drawn_region_are_applied(open_tab, url, maps, tmp_path):
     for path in maps:
         shutil.copy(path, tmp_path)

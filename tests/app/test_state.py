@@ -10,6 +10,7 @@ import pytest
 import dustgas_app as dg
 from dustgas_app.app import fitting, loading, picking
 from dustgas_app.app.explorer import TABS
+from dustgas_app.app.flags import as_controls
 from dustgas_app.app.state import HIGHLIGHT
 from dustgas_app.app.views.words import trust_badges
 
@@ -104,6 +105,20 @@ def test_every_tab_opens_before_a_fit(small, picked):
     assert explorer.state.notice is None
     assert bool(explorer._tabs["Overview"].views[0].hint.object) == (picked == 0)
     explorer.close()
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ("Give its own with --beam.", "Give its own with “Beam”."),
+        ("as in --band FILE=SPIRE_250", "as in “Band” = SPIRE_250"),
+        ("Give --sky or --error", "Give “Draw background” or “Use as”"),
+        ("--resolution-pc needs --distance", "“resolution [pc]” needs “Distance”"),
+        ("--beam-area changes that; see m51--sky.fits and --sky.fits", None),
+    ],
+)
+def test_messages_name_the_controls_that_there_are(message, shown):
+    assert as_controls(message) == (shown or message)
 
 
 def test_a_closed_explorer_is_released_with_its_uploads(small_fit):

@@ -8,6 +8,7 @@ from typing import Any
 import panel as pn
 
 from dustgas_app.app import loading, theme
+from dustgas_app.app.flags import as_controls
 from dustgas_app.app.recipe import Recipe
 from dustgas_app.app.state import State
 from dustgas_app.app.views.card import View
@@ -79,7 +80,7 @@ class FilesView(View):
                 theme.html(f'<span class="muted">{title}</span>', width=width)
                 for title, width in COLUMNS.items()
             ]
-            clear = theme.button("Clear", partial(loading.clear, state), "small", width=56)
+            clear = theme.button("Clear", partial(loading.clear, state), "small", width=62)
             rows.append(
                 theme.row(
                     theme.html('<span class="muted">File</span>'), *titles, clear, classes="bar"
@@ -88,7 +89,7 @@ class FilesView(View):
         for file, info in state.infos.items():
             rows.append(self._file_row(file, info))
             if info.problem and state.draft.errors_of(file) is None:
-                words = info.problem.removeprefix(f"{Path(file).name}: ")
+                words = as_controls(info.problem.removeprefix(f"{Path(file).name}: "))
                 rows.append(
                     theme.html(f'<p class="warn" style="font-weight: 400">{escape(words)}</p>')
                 )
@@ -104,7 +105,9 @@ class FilesView(View):
                 value=info.band or own.get("band", ""), placeholder="250um, CO", disabled=whole
             ),
             "unit": w.TextInput(
-                value=info.unit or own.get("unit", ""), placeholder="MJy/sr", disabled=whole
+                value=own.get("unit") or info.unit or "",
+                placeholder="MJy/sr",
+                disabled=info.kind == "saved",
             ),
             "beam": theme.FloatField(
                 value=info.beam and round(info.beam, 2), placeholder="FWHM", disabled=whole
@@ -143,6 +146,6 @@ class FilesView(View):
         return theme.row(
             label,
             *widgets.values(),
-            theme.button("Remove", remove, "small", width=56),
+            theme.button("Remove", remove, "small", width=62),
             classes="bar file",
         )

@@ -3,6 +3,7 @@
 from html import escape
 
 from dustgas_app.app import theme
+from dustgas_app.app.flags import as_controls
 from dustgas_app.app.state import State
 from dustgas_app.app.views.card import Group
 from dustgas_app.app.views.files import FilesView
@@ -19,12 +20,12 @@ def data_tab(state: State) -> Group:
 
     def tell_history() -> None:
         data = state.data
-        warnings = [line for line in data.history if line.startswith(WARNING)]
         steps = [f"{counted(len(data), data)}, of which {data.mask.sum():,} are picked to fit."]
-        steps += [line for line in data.history if line not in warnings]
-        for pane, lines, kind in (warned, warnings, "warn"), (history, steps, ""):
-            items = "".join(f'<li class="{kind}">{escape(line)}</li>' for line in lines)
-            pane.param.update(object=f"<ul>{items}</ul>", visible=bool(lines))
+        steps += [line for line in data.history if not line.startswith(WARNING)]
+        for pane, lines in (warned, data.warnings), (history, steps):
+            items = "".join(f"<li>{escape(as_controls(line))}</li>" for line in lines)
+            heading = "<h2>Warnings</h2>" * (pane is warned)
+            pane.param.update(object=f"{heading}<ul>{items}</ul>", visible=bool(lines))
 
     group.follow(tell_history, "data")
     return group

@@ -54,7 +54,7 @@ class PreparationForm(View):
         self.pending = theme.html("", "clip")
         self._fields: dict[str, Any] = {}
         self._reading = False
-        self.layout = theme.section("Preparation", self._options(), self._regions())
+        self.layout = theme.section("Preparation", self._actions(), self._options())
         self.follow(self._read_draft, "draft", "recipe", "target")
 
     def _options(self) -> pn.Row:
@@ -77,7 +77,7 @@ class PreparationForm(View):
             widget.param.watch(partial(changed, name), "value")
         return theme.row(*self._fields.values(), classes="wrap")
 
-    def _regions(self) -> pn.Row:
+    def _actions(self) -> pn.Row:
         state = self.state
 
         def draw(target: str) -> None:
