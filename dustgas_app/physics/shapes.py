@@ -111,9 +111,12 @@ class FiniteDepth(Shape):
         depth = xp.exp(xp.clip(held(ln_depth), -20, 4))
         half = xp.tanh(depth / 2)  # gives 1 − e^−τ with no loss of precision
         escape = 2 * half / ((1 + half) * depth)
-        local_beta = beta * (1 - half) * depth / (2 * half)
         saturated = xp.maximum(ln_depth - 4, 0)
-        return ln_thin + xp.log(escape) - saturated + photometer.ln_correction(T, local_beta)
+        # Across a filter, saturation lowers β to a share of itself, and bends the spectrum.
+        share = (1 - half) * depth / (2 * half)
+        bend = beta**2 * share * (1 - depth - share) * xp.reshape(photometer.reach**2 / 6, (-1, 1))
+        correction = photometer.ln_correction(T, share * beta) + bend
+        return ln_thin + xp.log(escape) - saturated + correction
 
 
 SHAPES = {

@@ -28,6 +28,13 @@ def test_the_quoted_fluxes(name, T, beta, data):
     assert found == pytest.approx(direct(*point), rel=0.01)
 
 
+def test_the_opaque_sed_at_every_depth_and_the_extremes_of_T_and_beta():
+    grid = np.meshgrid(-2.0, [14.0, 25.0, 45.0], [1.0, 2.0, 2.8], np.geomspace(0.003, 1, 20))
+    point = [values.ravel() for values in grid]
+    found = np.exp(SHAPES["opaque"]().ln_flux(Photometer.of(HERSCHEL), *point)).T
+    assert found == pytest.approx(richer.opaque(*point), rel=0.01)
+
+
 @pytest.mark.parametrize(
     ("name", "rest"), [("broken", [-0.6]), ("two-temperature", [10, 3]), ("opaque", [1])]
 )
