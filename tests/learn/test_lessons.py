@@ -25,9 +25,8 @@ def width(estimate):
 
 
 @pytest.mark.parametrize("lesson", LESSONS.values(), ids=LESSONS)
-@pytest.mark.parametrize("end", [0, -1])
-def test_chi2_is_drawn_before_hb_at_the_extremes(lesson, end):
-    trial = lesson.trial(**{control.name: control.extremes[end] for control in lesson.controls})
+def test_chi2_is_drawn_before_hb_at_the_extremes(lesson, extremes):
+    trial = lesson.trial(**extremes(*lesson.controls))
     panels = lesson.panels(trial)
     assert len(panels) == 3 and all(len(panel.plot) > 1 for panel in panels[:2])
     assert CHI2 in trial.answers and HB not in trial.answers

@@ -10,9 +10,8 @@ from dustgas_app.app.learn.links import link_fields, read_link
 
 
 @pytest.mark.parametrize("lesson", LESSONS.values(), ids=LESSONS)
-@pytest.mark.parametrize("end", [0, -1])
-def test_a_link_restores_its_settings(lesson, end):
-    settings = {control.name: control.extremes[end] for control in (*lesson.controls, SEED)}
+def test_a_link_restores_its_settings(lesson, extremes):
+    settings = extremes(*lesson.controls, SEED)
     assert read_link(urlencode(link_fields(lesson, settings))) == (lesson, settings, [])
 
 

@@ -29,10 +29,6 @@ class Slider:
         value = round(self.low + steps * self.step, 6)
         return value, math.isclose(value, asked, rel_tol=0, abs_tol=1e-6)
 
-    @property
-    def extremes(self) -> tuple[float, ...]:
-        return self.low, self.high
-
 
 @dataclass(frozen=True)
 class Choice:
@@ -47,10 +43,6 @@ class Choice:
     def read(self, text: str) -> tuple[str, bool]:
         value = text.strip().lower()
         return (value, True) if value in self.options else (self.default, False)
-
-    @property
-    def extremes(self) -> tuple[str, ...]:
-        return tuple(self.options)
 
 
 Control = Slider | Choice
