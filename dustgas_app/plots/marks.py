@@ -33,7 +33,7 @@ def _template(kind: type, label: str, **style: Any) -> Any:
 
 
 def _element(kind: type, columns: dict[str, Any], label: str, **style: Any) -> Any:
-    """A copy of an empty twin, since building and styling one takes fifty times as long."""
+    """A copy of an empty twin, since building and styling one takes far longer."""
     twin = _template(kind, label, **style)
     element: Any = object.__new__(kind)
     vars(element).update(vars(twin), data=columns, _id=None, _plot_id=id(element))
